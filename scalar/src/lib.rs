@@ -1,0 +1,1 @@
+//! Scalar expressions, their evaluation, and the per-target rules that lower them.
