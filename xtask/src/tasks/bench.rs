@@ -1,0 +1,28 @@
+//! Installs the peers, and runs the benchmarks in `bench/`.
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+use xshell::cmd;
+
+use crate::setup::python::Venv;
+use crate::workspace::Workspace;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// `--suite`, `--cases`, `--peers`, `--threads` and the rest of what `--help` lists
+    #[arg(allow_hyphen_values = true)]
+    options: Vec<OsString>,
+}
+
+pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
+    eprintln!("Checking the peers. Their first installation takes minutes, and about 8 GB.");
+    let venv = Venv::open(workspace, "peers")?;
+    venv.install(&["--requirement", "bench/requirements.txt"])?;
+    venv.install(&["--no-deps", "--requirement", "bench/requirements-no-deps.txt"])?;
+
+    let (bin, ferrolect, output) = (&venv.bin, workspace.build()?, workspace.target.join("bench"));
+    let bench =
+        cmd!(workspace.shell, "{bin}/python -m bench --ferrolect {ferrolect} --output {output}");
+    Ok(bench.args(&arguments.options).run()?)
+}
