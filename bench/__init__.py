@@ -1,0 +1,1 @@
+"""Times Ferrolect beside other compilers and runtimes; see docs/benchmarks.md."""

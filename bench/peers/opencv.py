@@ -1,0 +1,22 @@
+"""OpenCV's `resize`, with NumPy for the arithmetic around it."""
+
+from functools import partial
+
+import cv2
+
+from bench.graph import Array, Graph, Resize
+from bench.peers import Program
+from bench.peers.numpy import Step, op_by_op
+
+INTERPOLATIONS = {"bilinear": cv2.INTER_LINEAR, "nearest": cv2.INTER_NEAREST}
+
+
+def load(graph: Graph, threads: int) -> Program:
+    cv2.setNumThreads(threads)
+    return op_by_op(graph, _plan_resize)
+
+
+def _plan_resize(resize: Resize, source: Array, out: Array) -> list[Step]:
+    images = zip(source[0], out[0], strict=True) if resize.planar else [(source[0], out[0])]
+    call = partial(cv2.resize, dsize=resize.size[::-1], interpolation=INTERPOLATIONS[resize.mode])
+    return [partial(call, image, dst=resized) for image, resized in images]

@@ -1,0 +1,68 @@
+"""The values that every contender is checked against, computed by NumPy in float64."""
+
+import numpy as np
+
+from bench.graph import Array, Graph, Resize, Value
+from bench.operators import OPERATORS
+
+
+def evaluate(graph: Graph) -> Array:
+    with np.errstate(all="ignore"):
+        return graph.evaluate([_widen(value.data) for value in graph.inputs], _compute)
+
+
+def error(result: Array, expected: Array) -> float:
+    """The largest difference: absolute for integers, and over `1 + |expected|` for floats."""
+    difference = np.abs(result.astype(np.float64) - expected)
+    if expected.dtype.kind == "f":
+        difference /= 1 + np.abs(expected)
+    return float(np.nan_to_num(difference.max(), nan=np.inf))
+
+
+def ulp_error(result: Array, graph: Graph) -> float:
+    """The largest error of an f32 result, infinite if a NaN or an infinity is misplaced."""
+    exact = evaluate(graph)
+    magnitude = np.abs(exact)
+    if graph.result.op == "log_add_exp":
+        # Its result can cancel to nothing, so its bound also scales with the greater operand.
+        greater = np.maximum(*(value.data for value in graph.inputs))
+        magnitude = np.maximum(magnitude, np.abs(greater))
+    with np.errstate(all="ignore"):
+        f32 = np.finfo(np.float32)
+        exponent = np.frexp(np.clip(magnitude, f32.smallest_normal, f32.max))[1]
+        errors = np.abs(result - exact) / np.ldexp(1.0, exponent - 24)
+        same = (result == exact.astype(np.float32)) | (np.isnan(result) & np.isnan(exact))
+    errors[same & ~np.isfinite(errors)] = 0
+    return float(np.where(np.isnan(errors), np.inf, errors).max())
+
+
+def _widen(array: Array) -> Array:
+    return array.astype(np.float64) if array.dtype.kind == "f" else array
+
+
+def _compute(value: Value, operands: list[Array]) -> Array:
+    if value.op == "constant":
+        return _widen(value.data)
+    if value.op == "astype":
+        return operands[0].astype(np.float64 if value.dtype.kind == "f" else value.dtype)
+    if value.resize:
+        resized = _resize(operands[0], value.resize)
+        return resized if value.dtype.kind == "f" else np.rint(resized).astype(value.dtype)
+    if value.op == "floor_divide":
+        # It is defined as what NumPy computes in the operands' own type.
+        operands = [operand.astype(value.dtype) for operand in operands]
+    return _widen(OPERATORS[value.op].numpy(*operands))
+
+
+def _resize(image: Array, resize: Resize) -> Array:
+    for axis, new in zip(resize.axes, resize.size, strict=True):
+        old = image.shape[axis]
+        if resize.mode == "nearest":
+            image = image.take(np.arange(new) * old // new, axis)
+            continue
+        position = np.clip((np.arange(new) + 0.5) * old / new - 0.5, 0, old - 1)
+        below = position.astype(int)
+        weight = (position - below).reshape(-1, *[1] * (3 - axis))
+        above = image.take(below + 1, axis, mode="clip")
+        image = image.take(below, axis) * (1 - weight) + above * weight
+    return image
