@@ -6,6 +6,8 @@ mod setup;
 mod tasks;
 mod workspace;
 
+use std::process::ExitCode;
+
 use anyhow::Result;
 use clap::Parser;
 
@@ -25,12 +27,18 @@ enum Task {
     /// Build, and run only the lit tests
     Lit(lit::Arguments),
     /// Time Ferrolect beside other compilers and runtimes
-    #[command(disable_help_flag = true)]
     Bench(bench::Arguments),
 }
 
-fn main() -> Result<()> {
-    let task = Task::parse();
+fn main() -> ExitCode {
+    if let Err(error) = run(Task::parse()) {
+        eprintln!("error: {error:#}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+fn run(task: Task) -> Result<()> {
     let workspace = Workspace::prepare()?;
     match task {
         Task::Setup => Ok(()),

@@ -24,8 +24,9 @@ pub fn install(shell: &Shell, what: &str, debian: &[&str], conda_forge: &[&str])
 /// Installs Debian's packages, through `sudo` unless this is root.
 pub fn install_from_debian(shell: &Shell, packages: &[&str]) -> Result<()> {
     ensure!(is_on_path("apt-get"), "this system has no apt-get");
-    let sudo = (cmd!(shell, "id -u").read()? != "0").then_some("sudo");
-    let apt_get = || cmd!(shell, "env {sudo...} env DEBIAN_FRONTEND=noninteractive apt-get -q");
+    // Both set the variable that follows.
+    let launcher = if cmd!(shell, "id -u").read()? == "0" { "env" } else { "sudo" };
+    let apt_get = || cmd!(shell, "{launcher} DEBIAN_FRONTEND=noninteractive apt-get -q");
     // One unreachable source fails the update, though the others may have the packages.
     apt_get().arg("update").ignore_status().run()?;
     Ok(apt_get().args(["install", "-y", "--no-install-recommends"]).args(packages).run()?)

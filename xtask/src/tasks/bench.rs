@@ -10,7 +10,8 @@ use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// `--suite`, `--cases`, `--peers`, `--threads` and the rest of what `--help` lists
+    /// `--suite headline|chains|ops|resize`, `--cases REGEX`, `--peers NAME…`, `--threads N` and
+    /// `--rounds N`; see docs/benchmarks.md
     #[arg(allow_hyphen_values = true)]
     options: Vec<OsString>,
 }
