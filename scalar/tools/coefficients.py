@@ -137,7 +137,7 @@ POLYNOMIALS = [
         head=lambda x: x + x**3 / 12,
         factor=lambda x: x**5,
     ),
-    odd("SIN", (5, 8), 1.58, mp.sin),
+    odd("SIN", (4, 8), 1.58, mp.sin),
     even("X_COT", "x cot(x)", (4, 9), 0.795, lambda x: x * mp.cot(x)),
     odd("ASIN", (5, 13), 0.5, mp.asin),
     odd("ATAN", (8, 20), 1, mp.atan),

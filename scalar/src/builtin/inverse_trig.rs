@@ -36,7 +36,9 @@ impl<'p> HalfAngle<'p> {
 
     /// `right_angles * pi/2 + leading * asin(s) / s`, where `s` is the new argument.
     fn angle(&self, right_angles: Expr<'p>, leading: Expr<'p>) -> Expr<'p> {
+        // Splitting pi/2 at 1.5 makes the head exact wherever the result is below 1.
         let [high, low] = half_pi(leading);
+        let (high, low) = (1.5, high - 1.5 + low);
         let tail = (leading * self.square).fma(ASIN.polynomial(self.square), right_angles * low);
         right_angles.fma(high, leading) + tail
     }

@@ -37,7 +37,8 @@ fn minus_multiple_of_pi<'p>(a: Expr<'p>, multiple: Expr<'p>) -> Expr<'p> {
 /// `sin(r)` for `|r| <= pi/2`.
 fn sin_series(r: Expr<'_>) -> Expr<'_> {
     let square = r * r;
-    (r * square).fma(SIN.polynomial(square), r)
+    // Near the peak, rounding errors can add up to a result beyond 1.
+    (r * square).fma(SIN.polynomial(square), r).at_most(1.0).at_least(-1.0)
 }
 
 /// `sin(a + quarter_turns * pi/2)`
