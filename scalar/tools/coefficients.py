@@ -12,7 +12,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-import mpmath as mp  # type: ignore[import-untyped]
+import mpmath as mp
 from minimax import Sample, fit, weighted_error
 
 Real = Any  # mpmath has no type annotations.
@@ -64,9 +64,7 @@ class Polynomial(NamedTuple):
         return Sample(*(Decimal(str(value)) for value in values))
 
 
-def odd(
-    name: str, terms: tuple[int, int], end: Real, exact: Callable[[Real], Real]
-) -> Polynomial:
+def odd(name: str, terms: tuple[int, int], end: Real, exact: Callable[[Real], Real]) -> Polynomial:
     formula = f"{name.lower()}(x) = x + x^3 P(x^2)"
     return Polynomial(name, formula, terms, (0, end), exact, lambda x: x, lambda x: x**3)
 

@@ -32,10 +32,7 @@ def solve(rows: list[list[Decimal]]) -> list[Decimal]:
         best = max(range(column, len(rows)), key=lambda row: abs(rows[row][column]))
         rows[column], rows[best] = rows[best], rows[column]
         pivot = [entry / rows[column][column] for entry in rows[column]]
-        rows = [
-            [a - row[column] * b for a, b in zip(row, pivot, strict=True)]
-            for row in rows
-        ]
+        rows = [[a - row[column] * b for a, b in zip(row, pivot, strict=True)] for row in rows]
         rows[column] = pivot
     return [row[-1] for row in rows]
 
@@ -71,16 +68,13 @@ def remez(samples: list[Sample], terms: int) -> list[Decimal]:
     raise ArithmeticError("the exchange does not settle")
 
 
-def fit(
-    samples: list[Sample], terms: int, nearest: Callable[[Decimal], float]
-) -> list[float]:
+def fit(samples: list[Sample], terms: int, nearest: Callable[[Decimal], float]) -> list[float]:
     """Rounds one coefficient at a time, so that the rest make up for its error."""
     coefficients = []
     for remaining in range(terms, 0, -1):
         lowest = nearest(remez(samples, remaining)[0])
         coefficients.append(lowest)
         samples = [
-            Sample(x, (y - Decimal(lowest)) / x, weight * abs(x))
-            for x, y, weight in samples
+            Sample(x, (y - Decimal(lowest)) / x, weight * abs(x)) for x, y, weight in samples
         ]
     return coefficients

@@ -1,5 +1,7 @@
 //! `log`, `log2`, `log10` and `log1p`.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use super::add_unary;
 use super::coefficients::{LN_2, LOG, LOG2_E, LOG10_2, LOG10_E};
 use super::double_word::DoubleWord;
@@ -8,9 +10,6 @@ use super::float::{
 };
 use crate::types::power_of_two;
 use crate::{Expr, Op, Rules, ScalarType};
-
-/// With significands in `[0.75, 1.5)`, `log1p` reduces its argument without rounding.
-const LOWEST_SIGNIFICAND: f64 = 0.75;
 
 pub fn register(rules: &mut Rules) {
     add_unary(rules, Op::Log, |x| logarithm(x, Decomposed::log));
@@ -27,25 +26,27 @@ pub struct Decomposed<'p> {
 }
 
 impl<'p> Decomposed<'p> {
-    /// Splits a positive normal `x` so that `1 + fraction` is in `[lowest, 2 * lowest)`.
-    pub fn normal(x: Expr<'p>, lowest: f64) -> Self {
-        let (ty, lowest) = (x.ty(), bits_of(x.ty(), lowest));
+    /// Splits a positive normal `x` so that `1 + fraction` is in `[sqrt(1/2), sqrt(2))`.
+    pub fn normal(x: Expr<'p>) -> Self {
+        let (ty, lowest) = (x.ty(), bits_of(x.ty(), FRAC_1_SQRT_2));
         let offset = x.to_bits() - lowest;
         let significand = (offset & ((1 << exponent_shift(ty)) - 1)) + lowest;
         Self { fraction: significand.bitcast(ty) - 1.0, exponent: signed_exponent(offset, ty) }
     }
 
     /// Like [`Self::normal`], for an `x` that may be subnormal.
-    pub fn positive(x: Expr<'p>, lowest: f64) -> Self {
+    pub fn positive(x: Expr<'p>) -> Self {
         let subnormal = x.lt(smallest_normal(x.ty()));
-        let scaled = Self::normal(subnormal.select(x * power_of_two(64), x), lowest);
+        let scaled = Self::normal(subnormal.select(x * power_of_two(64), x));
         Self { exponent: subnormal.select(scaled.exponent - 64.0, scaled.exponent), ..scaled }
     }
 
     /// Splits `1 + x` without rounding it, and also gives `2^-exponent`, which must be normal.
+    ///
+    /// Here `1 + fraction` is in `[0.75, 1.5)`: with a lower start the fraction would be inexact.
     fn one_plus(x: Expr<'p>) -> (Self, Expr<'p>) {
         let (ty, bits) = (x.ty(), (x + 1.0).to_bits());
-        let offset = bits.literal(bits_of(ty, 2.0 * LOWEST_SIGNIFICAND) - 1) - bits;
+        let offset = bits.literal(bits_of(ty, 1.5) - 1) - bits;
         let scale = ((offset & (-1 << exponent_shift(ty))) + bits_of(ty, 1.0)).bitcast(ty);
         // Both negations fuse into multiply-adds, and make their zeros negative: log1p(-0) = -0.
         let fraction = x.fma(scale, -(1.0 - scale));
@@ -108,15 +109,15 @@ pub fn with_special_cases<'p>(x: Expr<'p>, ordinary: Expr<'p>) -> Expr<'p> {
 }
 
 fn logarithm<'p>(x: Expr<'p>, finish: fn(Decomposed<'p>) -> Expr<'p>) -> Expr<'p> {
-    let slow = with_special_cases(x, finish(Decomposed::positive(x, LOWEST_SIGNIFICAND)));
-    is_not_positive_normal(x).rare(slow, finish(Decomposed::normal(x, LOWEST_SIGNIFICAND)))
+    let slow = with_special_cases(x, finish(Decomposed::positive(x)));
+    is_not_positive_normal(x).rare(slow, finish(Decomposed::normal(x)))
 }
 
 fn log1p(x: Expr<'_>) -> Expr<'_> {
     // As in `is_not_positive_normal`, but also true within a factor of 2^8 of overflow.
     let margin = 9 << exponent_shift(x.ty());
     let unusual = ((x + 1.0).to_bits() + margin).le(margin);
-    let slow = with_special_cases(x + 1.0, Decomposed::normal(x, LOWEST_SIGNIFICAND).log());
+    let slow = with_special_cases(x + 1.0, Decomposed::normal(x).log());
     unusual.rare(slow, Decomposed::one_plus(x).0.log())
 }
 
@@ -133,6 +134,6 @@ pub fn log1p_of_double_word(x: DoubleWord<'_>) -> Expr<'_> {
 
 /// `log(2x)` for a normal `x`, even where `2x` overflows.
 pub fn log_of_twice(x: Expr<'_>) -> Expr<'_> {
-    let half = Decomposed::normal(x, LOWEST_SIGNIFICAND);
+    let half = Decomposed::normal(x);
     with_special_cases(x, Decomposed { exponent: half.exponent + 1.0, ..half }.log())
 }

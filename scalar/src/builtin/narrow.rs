@@ -63,10 +63,11 @@ fn truncate<'p>(it: Application<'_, 'p>) -> Option<Expr<'p>> {
     match (x.ty(), it.result_type) {
         (F32, BF16) => {
             let bits = x.to_bits();
-            let rounded = (bits + 0x7fff + (bits.shr_unsigned(16) & 1)).shr_unsigned(16);
+            let rounded = bits + 0x7fff + (bits.shr_unsigned(16) & 1);
             // Rounding could carry a NaN's payload into infinity, or through the sign into zero.
-            let nan = bits.literal(bits_of(BF16, f64::NAN));
-            Some(x.is_nan().select(nan, rounded).convert(I16).bitcast(BF16))
+            // With a constant NaN here, LLVM would make this a slow select of bf16 values.
+            let quiet_nan = bits | (1 << 22);
+            Some(x.is_nan().select(quiet_nan, rounded).shr_unsigned(16).convert(I16).bitcast(BF16))
         }
         (F64, F16 | BF16) => {
             let nearest = x.convert(F32);

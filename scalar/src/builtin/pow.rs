@@ -1,7 +1,5 @@
 //! `powf`.
 
-use std::f64::consts::FRAC_1_SQRT_2;
-
 use super::coefficients::{LN_2, PRECISE_LOG, TWELFTH};
 use super::double_word::DoubleWord;
 use super::exp::{Exponential, may_leave_normal_range};
@@ -49,11 +47,11 @@ fn constant_exponent<'p>(it: Application<'_, 'p>) -> Option<Expr<'p>> {
 
 fn pow<'p>(x: Expr<'p>, y: Expr<'p>) -> Expr<'p> {
     let base = x.abs();
-    let exponent = precise_log(Decomposed::normal(base, FRAC_1_SQRT_2)).times(y);
+    let exponent = precise_log(Decomposed::normal(base)).times(y);
     let power = Exponential::of_double_word(exponent);
 
     // A negative normal base shares all of the above with the fast path.
-    let log = precise_log(Decomposed::positive(base, FRAC_1_SQRT_2));
+    let log = precise_log(Decomposed::positive(base));
     let log = DoubleWord { high: with_special_cases(base, log.high), ..log };
     let of_abnormal_base = Exponential::of_double_word(log.times(y)).scaled_value(1.0);
     let magnitude = is_not_positive_normal(base).rare(of_abnormal_base, power.scaled_value(1.0));
