@@ -91,8 +91,14 @@ fn precise_log(x: Decomposed<'_>) -> DoubleWord<'_> {
         .plus_low(cube.high.fma(twelfth, s - head))
         .plus_low_product(cube.low, twelfth)
         .plus_low_product(s_low, square.high.fma(0.25, 1.0))
-        .plus_low_product(x.exponent, ln2_low)
-        .plus_low_product(cube.high, tail);
-    // The low word is up to 2^-12 of the high one: too much for `exp` only over f64's range.
-    if ty == ScalarType::F64 { log.normalized() } else { log }
+        .plus_low_product(x.exponent, ln2_low);
+    if ty == ScalarType::F32 {
+        return log.plus_low_product(cube.high, tail);
+    }
+    // Over f64's wider range two more terms show, and the low word, which is up to 2^-12 of the
+    // high one, would grow too large for `exp`.
+    log.plus_low_product(s_low, square.high * square.high * (1.0 / 16.0))
+        .plus_low_product(cube.low, tail)
+        .plus_low_product(cube.high, tail)
+        .normalized()
 }
