@@ -1,6 +1,7 @@
 //! What rules are registered for.
 
 use std::fmt;
+use std::str::FromStr;
 
 /// An architecture, a family of them, or all of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,10 +50,14 @@ impl Target {
             Self::AArch64 => "aarch64",
         }
     }
+}
 
-    /// The inverse of [`Self::name`].
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|target| target.name() == name)
+impl FromStr for Target {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let found = Self::ALL.into_iter().find(|target| target.name() == name);
+        found.ok_or_else(|| format!("expected one of {}", Self::ALL.map(Self::name).join(", ")))
     }
 }
 

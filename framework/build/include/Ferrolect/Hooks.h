@@ -1,0 +1,144 @@
+// What generated forwarders call to reach a dialect's Rust hooks.
+
+#ifndef FERROLECT_HOOKS_H
+#define FERROLECT_HOOKS_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Registration.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Transforms/InliningUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace ferrolect {
+using namespace mlir;
+
+/// One entry of a dialect's hook table, which Rust owns.
+struct Hook {
+  const void *function;
+};
+
+using EmitError = function_ref<InFlightDiagnostic()>;
+using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;
+
+LogicalResult verify(Hook hook, Operation *op);
+LogicalResult verifySymbolUses(Hook hook, Operation *op,
+                               SymbolTableCollection &symbols);
+LogicalResult verifyParameters(Hook hook, EmitError emitError,
+                               function_ref<SmallVector<Attribute>(MLIRContext *)> parameters);
+LogicalResult fold(Hook hook, Operation *op, ArrayRef<Attribute> constants,
+                   SmallVectorImpl<OpFoldResult> &results);
+OpFoldResult fold(Hook hook, Operation *op, ArrayRef<Attribute> constants);
+LogicalResult canonicalize(Hook hook, Operation *op, PatternRewriter &rewriter);
+LogicalResult inferTypes(Hook hook, MLIRContext *context,
+                         std::optional<Location> location, ValueRange operands,
+                         Attribute properties, DictionaryAttr attributes,
+                         SmallVectorImpl<Type> &types);
+void getEffects(Hook hook, Operation *op, Effects &effects);
+Operation *materializeConstant(Hook hook, OpBuilder &builder, Attribute value,
+                               Type type, Location location);
+
+/// An op's inherent attributes, which inference only gets as opaque storage.
+template <typename OpT>
+Attribute propertiesAsAttr(MLIRContext *context, OpaqueProperties properties) {
+  if constexpr (OpT::hasProperties())
+    if (properties)
+      return OpT::getPropertiesAsAttr(
+          context, *properties.as<typename OpT::Properties *>());
+  return {};
+}
+
+struct Inliner : DialectInlinerInterface {
+  Inliner(Dialect *dialect, Hook hook)
+      : DialectInlinerInterface(dialect), hook(hook) {}
+  bool isLegalToInline(Operation *call, Operation *, bool) const final;
+  bool isLegalToInline(Region *into, Region *, bool, IRMapping &) const final;
+  bool isLegalToInline(Operation *op, Region *, bool, IRMapping &) const final;
+  void handleTerminator(Operation *op, ValueRange results) const final;
+  Hook hook;
+};
+
+/// Parameters of types and attributes cross to Rust as builtin attributes.
+template <typename T, typename = void>
+struct Parameter;
+
+template <typename T>
+struct Parameter<T, std::enable_if_t<std::is_integral_v<T> || std::is_enum_v<T>>> {
+  static Attribute wrap(MLIRContext *context, T value) {
+    return Builder(context).getI64IntegerAttr(static_cast<int64_t>(value));
+  }
+  static T unwrap(Attribute value) {
+    const APInt &bits = cast<IntegerAttr>(value).getValue();
+    return static_cast<T>(bits.getZExtValue());
+  }
+};
+
+template <typename T>
+struct Parameter<T, std::enable_if_t<std::is_base_of_v<Attribute, T>>> {
+  static Attribute wrap(MLIRContext *, T value) { return value; }
+  static T unwrap(Attribute value) { return dyn_cast<T>(value); }
+};
+
+template <typename T>
+struct Parameter<T, std::enable_if_t<std::is_base_of_v<Type, T>>> {
+  static Attribute wrap(MLIRContext *, T value) { return TypeAttr::get(value); }
+  static T unwrap(Attribute value) {
+    return dyn_cast<T>(cast<TypeAttr>(value).getValue());
+  }
+};
+
+template <>
+struct Parameter<StringRef> {
+  static Attribute wrap(MLIRContext *context, StringRef value) {
+    return StringAttr::get(context, value);
+  }
+  static StringRef unwrap(Attribute value) {
+    return cast<StringAttr>(value).getValue();
+  }
+};
+
+template <typename T>
+struct Parameter<ArrayRef<T>> {
+  static Attribute wrap(MLIRContext *context, ArrayRef<T> values) {
+    SmallVector<Attribute> items;
+    for (T value : values)
+      items.push_back(Parameter<T>::wrap(context, value));
+    return ArrayAttr::get(context, items);
+  }
+  static SmallVector<T> unwrap(Attribute values) {
+    return llvm::map_to_vector(cast<ArrayAttr>(values), Parameter<T>::unwrap);
+  }
+};
+
+/// How Rust builds and reads one type or attribute. Types travel as `TypeAttr`.
+struct Definition {
+  MlirAttribute (*get)(MlirLocation location, const MlirAttribute *parameters);
+  /// Null when `value` is of another kind.
+  MlirAttribute (*parameters)(MlirAttribute value);
+};
+
+template <typename T, typename... Parameters>
+MlirAttribute getChecked(MlirLocation where, Parameters &&...parameters) {
+  Location location = unwrap(where);
+  MLIRContext *context = location.getContext();
+  context->getOrLoadDialect(T::dialectName);
+  auto emit = [&] { return emitError(location); };
+  T value = T::Base::getChecked(emit, context, parameters...);
+  return wrap(value ? Parameter<T>::wrap(context, value) : Attribute());
+}
+
+/// What a generated dialect exports to Rust.
+struct Exports {
+  MlirDialectHandle handle;
+  const Definition *definitions;
+};
+
+} // namespace ferrolect
+
+#endif // FERROLECT_HOOKS_H

@@ -1,0 +1,210 @@
+// Pass registration, parsing with source diagnostics, and MLIR's tool entry points.
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/IR/BuiltinDialect.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/FileUtilities.h"
+#include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+
+namespace {
+
+struct OptionInfo {
+  MlirStringRef name, help, initial;
+};
+
+/// Mirrors `Entry` in pass/registry.rs.
+struct Entry {
+  MlirStringRef name, summary, anchor;
+  const OptionInfo *options;
+  size_t optionCount;
+  const MlirStringRef *dialects;
+  size_t dialectCount;
+};
+
+} // namespace
+
+extern "C" bool ferrolectRunPass(const Entry *info, const MlirStringRef *options,
+                                 MlirOperation op);
+extern "C" bool ferrolectSpellPipeline(const Entry *info, const MlirStringRef *options,
+                                       std::string *text);
+
+namespace {
+
+/// Options are text on this side; Rust gives them their types.
+template <typename OptionT>
+struct TextOptions {
+  template <typename Parent>
+  TextOptions(Parent &parent, const Entry &info) {
+    for (const OptionInfo &option : ArrayRef(info.options, info.optionCount))
+      options.push_back(std::make_unique<OptionT>(
+          parent, unwrap(option.name), llvm::cl::desc(unwrap(option.help)),
+          llvm::cl::init(unwrap(option.initial).str())));
+  }
+
+  SmallVector<MlirStringRef> values() const {
+    return llvm::map_to_vector(
+        options, [](auto &option) { return wrap(StringRef(option->getValue())); });
+  }
+
+  SmallVector<std::unique_ptr<OptionT>> options;
+};
+
+struct PipelineOptions : detail::PassOptions {
+  explicit PipelineOptions(const Entry &info) : text(*this, info) {}
+  TextOptions<Option<std::string>> text;
+};
+
+/// Loads dialects by name. A registry takes them only by C++ class, but it
+/// applies an extension of the builtin dialect at just the right moment.
+struct LoadDialects : DialectExtension<LoadDialects, BuiltinDialect> {
+  explicit LoadDialects(const Entry &info) : info(info) {}
+  void apply(MLIRContext *context, BuiltinDialect *) const final {
+    for (MlirStringRef name : ArrayRef(info.dialects, info.dialectCount))
+      context->getOrLoadDialect(unwrap(name));
+  }
+  const Entry &info;
+};
+
+class RustPass : public Pass {
+public:
+  explicit RustPass(const Entry &info)
+      : Pass(TypeID::getFromOpaquePointer(&info), anchor(info)), info(info),
+        text(*this, info) {}
+
+  StringRef getName() const final { return unwrap(info.name); }
+  StringRef getArgument() const final { return unwrap(info.name); }
+  StringRef getDescription() const final { return unwrap(info.summary); }
+  void getDependentDialects(DialectRegistry &registry) const final {
+    registry.addExtension(getTypeID(), std::make_unique<LoadDialects>(info));
+  }
+
+private:
+  static std::optional<StringRef> anchor(const Entry &info) {
+    return info.anchor.length ? std::optional(unwrap(info.anchor)) : std::nullopt;
+  }
+  bool canScheduleOn(RegisteredOperationName name) const final {
+    return !getOpName() || name.getStringRef() == *getOpName();
+  }
+  std::unique_ptr<Pass> clonePass() const final {
+    return std::make_unique<RustPass>(info);
+  }
+  void runOnOperation() final {
+    if (!ferrolectRunPass(&info, text.values().data(), wrap(getOperation())))
+      signalPassFailure();
+  }
+
+  const Entry &info;
+  TextOptions<Option<std::string>> text;
+};
+
+/// One input file, and its diagnostics rendered with their source lines.
+struct Source {
+  explicit Source(MLIRContext *context) : handler(manager, context, stream) {}
+  llvm::SourceMgr manager;
+  std::string diagnostics;
+  llvm::raw_string_ostream stream{diagnostics};
+  SourceMgrDiagnosticHandler handler;
+};
+
+} // namespace
+
+extern "C" void ferrolectAppend(std::string *text, MlirStringRef more) {
+  *text += unwrap(more);
+}
+
+extern "C" void ferrolectRegisterPass(const Entry *info) {
+  registerPass([info] { return std::make_unique<RustPass>(*info); });
+}
+
+extern "C" void ferrolectRegisterPipeline(const Entry *info) {
+  auto build = [info](OpPassManager &manager, StringRef given,
+                      function_ref<LogicalResult(const Twine &)> fail) {
+    PipelineOptions options(*info);
+    std::string text, error;
+    llvm::raw_string_ostream errors(error);
+    if (failed(options.parseFromString(given, errors)))
+      return fail(error);
+    if (!ferrolectSpellPipeline(info, options.text.values().data(), &text))
+      return fail(text);
+    return failed(parsePassPipeline(text, manager, errors)) ? fail(error) : success();
+  };
+  registerPassPipeline(unwrap(info->name), unwrap(info->summary), build,
+                       [info](auto show) { show(PipelineOptions(*info)); });
+}
+
+extern "C" Source *ferrolectSourceCreate(MlirContext context) {
+  unwrap(context)->printOpOnDiagnostic(false);
+  return new Source(unwrap(context));
+}
+
+extern "C" void ferrolectSourceDestroy(Source *source) { delete source; }
+
+extern "C" MlirModule ferrolectSourceParse(Source *source, MlirContext context,
+                                           MlirStringRef name, MlirStringRef bytes) {
+  source->manager.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBufferCopy(unwrap(bytes), unwrap(name)), {});
+  return wrap(parseSourceFile<ModuleOp>(source->manager, unwrap(context)).release());
+}
+
+extern "C" void ferrolectSourceTakeDiagnostics(Source *source, MlirStringCallback take,
+                                               void *data) {
+  take(wrap(StringRef(source->diagnostics)), data);
+  source->diagnostics.clear();
+}
+
+/// Rust checks the input, and returns the part to parse or a null string.
+using Admit = MlirStringRef (*)(MlirStringRef name, MlirStringRef bytes);
+
+extern "C" int ferrolectOptMain(int argc, char **argv, MlirStringRef toolName,
+                                MlirDialectRegistry dialects, Admit admit) {
+  DialectRegistry &registry = *unwrap(dialects);
+  auto [inputName, outputName] =
+      registerAndParseCLIOptions(argc, argv, unwrap(toolName), registry);
+  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return asMainReturnCode(MlirOptMain(argc, argv, inputName, outputName, registry));
+
+  llvm::InitLLVM init(argc, argv);
+  std::string error;
+  auto fail = [&] { return llvm::errs() << error << "\n", EXIT_FAILURE; };
+  auto input = openInputFile(inputName, &error);
+  if (!input)
+    return fail();
+  StringRef name = input->getBufferIdentifier();
+  MlirStringRef admitted = admit(wrap(name), wrap(input->getBuffer()));
+  if (!admitted.data)
+    return EXIT_FAILURE;
+
+  // The output is opened last, so a failed run leaves an existing file as it was.
+  std::string result;
+  llvm::raw_string_ostream buffered(result);
+  bool streams = outputName == "-";
+  if (failed(MlirOptMain(streams ? llvm::outs() : static_cast<raw_ostream &>(buffered),
+                         llvm::MemoryBuffer::getMemBuffer(unwrap(admitted), name),
+                         registry, config)))
+    return EXIT_FAILURE;
+  if (streams)
+    return EXIT_SUCCESS;
+  llvm::Error written = llvm::writeToOutput(outputName, [&](raw_ostream &file) {
+    file << result;
+    return llvm::Error::success();
+  });
+  if (!written)
+    return EXIT_SUCCESS;
+  error = "cannot write " + llvm::toString(std::move(written));
+  return fail();
+}
+
+extern "C" int ferrolectLanguageServerMain(int argc, char **argv,
+                                           MlirDialectRegistry dialects) {
+  return asMainReturnCode(MlirLspServerMain(argc, argv, *unwrap(dialects)));
+}
