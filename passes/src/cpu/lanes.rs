@@ -1,0 +1,180 @@
+//! Computes a block of iterations as one vector.
+//!
+//! The vectors are several registers wide. LLVM splits them, which unrolls the loop and interleaves
+//! the copies, while MLIR and LLVM's IR passes see the body only once.
+
+use super::scope::Scope;
+use crate::emit::{Emit, Index, IndexOps, VectorOps};
+use crate::kernel::{Id, Node};
+use ferrolect_framework::prelude::*;
+use ferrolect_scalar::IntPredicate;
+
+/// A read whose lanes span more than this many times their number is gathered, not shuffled.
+const MAX_SPREAD: i64 = 4;
+
+/// Which iteration each lane computes.
+#[derive(Clone, Copy)]
+pub struct Lanes {
+    /// The loop that is cut into blocks.
+    pub level: usize,
+    /// Its iterations in a block.
+    pub length: usize,
+    /// The extent of the loop inside it, if each block holds all of that loop too.
+    pub packed: Option<usize>,
+}
+
+impl Lanes {
+    pub fn count(self) -> usize {
+        self.length * self.packed.unwrap_or(1)
+    }
+
+    /// Each lane's offset, given how far the two loops move it.
+    fn offsets(self, steps: [i64; 2]) -> Vec<i64> {
+        let inner = self.packed.unwrap_or(1) as i64;
+        (0..self.count() as i64)
+            .map(|lane| lane / inner * steps[0] + lane % inner * steps[1])
+            .collect()
+    }
+
+    /// Computes what is the same in every block, before the loop over blocks.
+    pub fn hoist<'a, 'n>(self, builder: &Builder<'a>, scope: &Scope<'a, 'n>) -> Scope<'a, 'n> {
+        let mut scope = scope.clone();
+        if self.packed.is_some() {
+            scope.entered |= 2 << self.level;
+            self.compute_ready(builder, &mut scope, Index::Static(0));
+        }
+        scope
+    }
+
+    /// Computes the block that starts at `start`.
+    pub fn enter<'a, 'n>(
+        self,
+        builder: &Builder<'a>,
+        scope: &Scope<'a, 'n>,
+        start: Index<'a>,
+    ) -> Scope<'a, 'n> {
+        let mut scope = scope.advanced(builder, self.level, start);
+        self.compute_ready(builder, &mut scope, start);
+        scope
+    }
+
+    fn compute_ready<'a>(self, builder: &Builder<'a>, scope: &mut Scope<'a, '_>, start: Index<'a>) {
+        let index = builder.context().index();
+        for id in scope.ready(scope.entered) {
+            scope.values[id] = Some(match scope.nest.kernel.nodes[id] {
+                Node::Loop(_) if scope.nest.loops_of(id) == 1 << self.level => builder.binary(
+                    "arith.addi",
+                    builder.splat(builder.materialize(start), self.count()),
+                    builder.integers(index, &self.offsets([1, 0])),
+                ),
+                Node::Loop(_) => builder.integers(index, &self.offsets([0, 1])),
+                Node::Read(..) => self.read(builder, scope, id),
+                ref node => scope.compute(
+                    builder,
+                    id,
+                    &node
+                        .operands()
+                        .iter()
+                        .map(|&operand| scope.value(operand))
+                        .collect::<Vec<_>>(),
+                ),
+            });
+        }
+    }
+
+    fn read<'a>(self, builder: &Builder<'a>, scope: &Scope<'a, '_>, id: Id) -> Value<'a> {
+        let position = scope.nest.access_of(id);
+        let (access, offset) = (&scope.nest.accesses[position], scope.offsets[position]);
+        let steps = &access.steps[self.level..];
+        let varying: Vec<_> =
+            access.indirect.iter().filter(|term| scope.value(term.0).ty().is_vector()).collect();
+        if varying.is_empty() && steps.iter().all(|step| step.symbolic.is_constant_or_zero()) {
+            let steps: Vec<_> =
+                steps.iter().map(|step| (step.symbolic.constant, step.value)).collect();
+            return self.read_linear(builder, access.buffer, offset, &steps, [0, 0]);
+        }
+        let index = builder.context().index();
+        let along_loops = steps
+            .iter()
+            .zip([[1, 0], [0, 1]])
+            .map(|(step, unit)| (builder.integers(index, &self.offsets(unit)), step.value));
+        let terms = along_loops
+            .chain(varying.into_iter().map(|(id, step)| (scope.value(*id), step.value)))
+            .filter(|term| term.1 != Index::Static(0));
+        let scaled = terms.map(|(indices, step)| {
+            builder.binary(
+                "arith.muli",
+                indices,
+                builder.splat(builder.materialize(step), self.count()),
+            )
+        });
+        let offsets = scaled.reduce(|sum, term| builder.binary("arith.addi", sum, term));
+        gather(
+            builder,
+            access.buffer,
+            offset,
+            offsets.expect("a read that varies has a term that does"),
+        )
+    }
+
+    /// A read whose `steps` are each a constant, or at run time either that constant or 0.
+    fn read_linear<'a>(
+        self,
+        builder: &Builder<'a>,
+        buffer: Value<'a>,
+        offset: Index<'a>,
+        steps: &[(i64, Index<'a>)],
+        settled: [i64; 2],
+    ) -> Value<'a> {
+        let Some((&(constant, value), outer)) = steps.split_last() else {
+            return read_at(builder, buffer, offset, self.offsets(settled));
+        };
+        let with = |builder: &Builder<'a>, step| {
+            let mut settled = settled;
+            settled[outer.len()] = step;
+            self.read_linear(builder, buffer, offset, outer, settled)
+        };
+        if value.as_static().is_some() {
+            return with(builder, constant);
+        }
+        let r#type = buffer.ty().element().vector(self.count());
+        builder.branch(
+            builder.test(value, IntPredicate::Ne, 0),
+            &[r#type],
+            |builder| vec![with(builder, constant)],
+            |builder| vec![with(builder, 0)],
+        )[0]
+    }
+}
+
+fn read_at<'a>(
+    builder: &Builder<'a>,
+    buffer: Value<'a>,
+    base: Index<'a>,
+    offsets: Vec<i64>,
+) -> Value<'a> {
+    let span = offsets.iter().max().map_or(1, |last| last + 1);
+    if span == 1 {
+        builder.splat(builder.read(buffer, &[base]), offsets.len())
+    } else if span <= MAX_SPREAD * offsets.len() as i64 {
+        let window = builder.load(buffer, base, span as usize);
+        builder.shuffle(window, window, offsets)
+    } else {
+        gather(builder, buffer, base, builder.integers(builder.context().index(), &offsets))
+    }
+}
+
+fn gather<'a>(
+    builder: &Builder<'a>,
+    buffer: Value<'a>,
+    base: Index<'a>,
+    offsets: Value<'a>,
+) -> Value<'a> {
+    let r#type = offsets.ty().with_element(buffer.ty().element());
+    let all = builder.constant(r#type.with_element(builder.context().integer(1)), 1);
+    builder.value(
+        "vector.gather",
+        &[buffer, builder.materialize(base), offsets, all, builder.constant(r#type, 0)],
+        r#type,
+    )
+}

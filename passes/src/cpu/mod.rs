@@ -1,0 +1,114 @@
+//! `ferrolect-generate-cpu`: turns each fused generic into a threaded vector kernel.
+//!
+//! A [`nest::Nest`] is a kernel with flat addresses and as few loops as they allow. Two schedules
+//! run one: [`stream`] for addresses that are linear in the innermost loop, and [`window`] for
+//! those that tables drive. Both compute every element by the same lane-wise ops, so no value
+//! depends on its position, on the tensor's length or on the number of threads.
+
+mod lanes;
+mod launch;
+mod nest;
+mod permute;
+mod scope;
+mod stream;
+mod window;
+mod window_plan;
+
+pub use launch::{KERNEL, KERNEL_CONTROL_ARGUMENTS};
+
+use crate::emit::{IndexOps, functions, is_public};
+use crate::extents::Extents;
+use crate::kernel::{Generic, Node};
+use crate::target::Architecture;
+use ferrolect_framework::prelude::*;
+use ferrolect_scalar::IntPredicate;
+use launch::Launcher;
+use nest::Nest;
+
+/// Replaces the parallel generics of public functions with calls of kernels.
+#[derive(Clone, Default)]
+pub struct GenerateCpu {
+    /// Whose vector instructions to use.
+    pub architecture: Architecture,
+}
+
+impl Pass for GenerateCpu {
+    const NAME: &str = "ferrolect-generate-cpu";
+    const SUMMARY: &str =
+        "Outline parallel linalg.generic ops on memrefs as vector kernels over ranges of work";
+    const DIALECTS: &[&str] = &["arith", "func", "llvm", "memref", "scf", "vector"];
+
+    fn options(&mut self, options: &mut Options) {
+        options.field("arch", Architecture::HELP, &mut self.architecture);
+    }
+
+    fn run<'a>(&self, module: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
+        let extents = Extents::new(rewriter);
+        extents.resolve_all(module);
+        let launcher = Launcher::new(module, rewriter);
+        let public = functions(module).into_iter().filter(|&function| is_public(function));
+        for generic in public.flat_map(Op::descendants).filter_map(Generic::of) {
+            let (kernel, host) = (generic.kernel(&extents), rewriter.before(generic.op));
+            let sources: Vec<_> = kernel
+                .nodes
+                .iter()
+                .filter_map(
+                    |node| if let Node::Read(source, _) = node { Some(*source) } else { None },
+                )
+                .collect();
+            // Kernels compute some elements twice, which is only right if nothing they read is written.
+            let is_fresh = |output: &Value<'a>| {
+                launch::allocation(*output).is_some_and(|own| {
+                    sources.iter().all(|&source| launch::allocation(source) != Some(own))
+                })
+            };
+            if !generic.outputs.iter().all(is_fresh)
+                || !sources.iter().all(|source| is_row_major(source.ty()))
+            {
+                continue;
+            }
+            if kernel.iterations() != Some(0.0) {
+                self.generate(
+                    &Nest::new(kernel, &generic.outputs, &extents, &host),
+                    &host,
+                    &launcher,
+                );
+            }
+            rewriter.erase(generic.op);
+        }
+        rewriter.erase_dead_ops(module);
+        Ok(())
+    }
+}
+
+impl GenerateCpu {
+    fn generate<'a>(&self, nest: &Nest<'a>, host: &Builder<'a>, launcher: &Launcher<'a, '_>) {
+        let stream = stream::Schedule::choose(nest, self.architecture);
+        let Some(window) = window::Schedule::choose(nest, self.architecture) else {
+            return stream.launch(host, launcher, false);
+        };
+        // Tables over the last two loops leave the last one linear, which is better when it is long.
+        match window.linear_extent() {
+            None => window.launch(host, launcher),
+            Some(extent) if extent.as_static().is_some() => {
+                if extent.as_static() >= Some(window.lanes() as i64) {
+                    stream.launch(host, launcher, false)
+                } else {
+                    window.launch(host, launcher)
+                }
+            }
+            Some(extent) => crate::emit::Emit::either(
+                host,
+                host.test(extent, IntPredicate::Sge, stream.block_length() as i64),
+                |host| stream.launch(host, launcher, true),
+                |host| window.launch(host, launcher),
+            ),
+        }
+    }
+}
+
+fn is_row_major(buffer: Type) -> bool {
+    buffer.shape().is_some_and(|shape| {
+        buffer == crate::buffers::storage_type(buffer.element()).memref(&shape)
+    })
+}

@@ -1,0 +1,156 @@
+//! Arithmetic on `index` values that folds what is known while compiling.
+
+use super::Emit;
+use ferrolect_framework::prelude::*;
+use ferrolect_scalar::IntPredicate;
+
+/// An extent, an offset or a loop bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Index<'a> {
+    /// Known while compiling.
+    Static(i64),
+    /// An `index` value.
+    Dynamic(Value<'a>),
+}
+
+impl From<i64> for Index<'_> {
+    fn from(value: i64) -> Self {
+        Self::Static(value)
+    }
+}
+
+impl<'a> From<Value<'a>> for Index<'a> {
+    fn from(value: Value<'a>) -> Self {
+        value.constant().and_then(Attr::as_integer).map_or(Self::Dynamic(value), Self::Static)
+    }
+}
+
+impl<'a> Index<'a> {
+    /// Its value, if that is known.
+    pub fn as_static(self) -> Extent {
+        if let Self::Static(value) = self { Some(value) } else { None }
+    }
+
+    /// Its SSA value, if it has one.
+    pub fn as_value(self) -> Option<Value<'a>> {
+        if let Self::Dynamic(value) = self { Some(value) } else { None }
+    }
+
+    /// What a type can say of these extents.
+    pub fn shape(extents: &[Self]) -> Vec<Extent> {
+        extents.iter().map(|extent| extent.as_static()).collect()
+    }
+}
+
+/// Builds arithmetic on [`Index`]es. Division takes operands that are not negative.
+pub trait IndexOps<'a>: Emit<'a> {
+    /// The index as an SSA value.
+    fn materialize(&self, index: impl Into<Index<'a>>) -> Value<'a> {
+        let r#type = self.builder().context().index();
+        match index.into() {
+            Index::Static(value) => self
+                .builder()
+                .op("arith.constant")
+                .attribute("value", r#type.integer_attr(value))
+                .value(r#type),
+            Index::Dynamic(value) => value,
+        }
+    }
+
+    #[doc(hidden)]
+    fn apply(
+        &self,
+        name: &str,
+        lhs: Index<'a>,
+        rhs: Index<'a>,
+        fold: fn(i64, i64) -> i64,
+    ) -> Index<'a> {
+        match (lhs, rhs) {
+            (Index::Static(lhs), Index::Static(rhs)) => Index::Static(fold(lhs, rhs)),
+            _ => Index::Dynamic(self.binary(name, self.materialize(lhs), self.materialize(rhs))),
+        }
+    }
+
+    /// `lhs + rhs`.
+    fn add(&self, lhs: impl Into<Index<'a>>, rhs: impl Into<Index<'a>>) -> Index<'a> {
+        match (lhs.into(), rhs.into()) {
+            (Index::Static(0), other) | (other, Index::Static(0)) => other,
+            (lhs, rhs) => self.apply("arith.addi", lhs, rhs, i64::wrapping_add),
+        }
+    }
+
+    /// `lhs - rhs`.
+    fn subtract(&self, lhs: impl Into<Index<'a>>, rhs: impl Into<Index<'a>>) -> Index<'a> {
+        match (lhs.into(), rhs.into()) {
+            (lhs, Index::Static(0)) => lhs,
+            (lhs, rhs) => self.apply("arith.subi", lhs, rhs, i64::wrapping_sub),
+        }
+    }
+
+    /// `lhs * rhs`.
+    fn multiply(&self, lhs: impl Into<Index<'a>>, rhs: impl Into<Index<'a>>) -> Index<'a> {
+        match (lhs.into(), rhs.into()) {
+            (Index::Static(0), _) | (_, Index::Static(0)) => Index::Static(0),
+            (Index::Static(1), other) | (other, Index::Static(1)) => other,
+            (lhs, rhs) => self.apply("arith.muli", lhs, rhs, i64::wrapping_mul),
+        }
+    }
+
+    /// The product of all `factors`.
+    fn product(&self, factors: &[Index<'a>]) -> Index<'a> {
+        factors.iter().fold(Index::Static(1), |product, &factor| self.multiply(product, factor))
+    }
+
+    /// `lhs / rhs`, rounded down.
+    fn divide(&self, lhs: impl Into<Index<'a>>, rhs: impl Into<Index<'a>>) -> Index<'a> {
+        match (lhs.into(), rhs.into()) {
+            (lhs, Index::Static(1)) | (lhs @ Index::Static(0), _) => lhs,
+            (lhs, rhs) => {
+                self.apply("arith.divui", lhs, rhs, |lhs, rhs| lhs.checked_div(rhs).unwrap_or(0))
+            }
+        }
+    }
+
+    /// `lhs / rhs`, rounded up.
+    fn divide_up(&self, lhs: impl Into<Index<'a>>, rhs: impl Into<Index<'a>>) -> Index<'a> {
+        let rhs = rhs.into();
+        self.divide(self.add(lhs, self.subtract(rhs, 1)), rhs)
+    }
+
+    /// The smaller of the two.
+    fn min(&self, lhs: impl Into<Index<'a>>, rhs: impl Into<Index<'a>>) -> Index<'a> {
+        self.apply("arith.minsi", lhs.into(), rhs.into(), i64::min)
+    }
+
+    /// The larger of the two.
+    fn max(&self, lhs: impl Into<Index<'a>>, rhs: impl Into<Index<'a>>) -> Index<'a> {
+        self.apply("arith.maxsi", lhs.into(), rhs.into(), i64::max)
+    }
+
+    /// `lhs & rhs`.
+    fn mask(&self, lhs: impl Into<Index<'a>>, rhs: impl Into<Index<'a>>) -> Index<'a> {
+        self.apply("arith.andi", lhs.into(), rhs.into(), |lhs, rhs| lhs & rhs)
+    }
+
+    /// Compares two indices.
+    fn test(
+        &self,
+        lhs: impl Into<Index<'a>>,
+        predicate: IntPredicate,
+        rhs: impl Into<Index<'a>>,
+    ) -> Value<'a> {
+        self.compare(predicate, self.materialize(lhs), self.materialize(rhs))
+    }
+
+    /// One of two indices.
+    fn choose(
+        &self,
+        condition: Value<'a>,
+        if_true: impl Into<Index<'a>>,
+        if_false: impl Into<Index<'a>>,
+    ) -> Index<'a> {
+        self.select(condition, self.materialize(if_true), self.materialize(if_false)).into()
+    }
+}
+
+impl<'a> IndexOps<'a> for Builder<'a> {}

@@ -1,0 +1,152 @@
+//! `graph-infer-shapes`.
+
+use crate::emit::{Emit, functions, signature, update_signature};
+use ferrolect_dialects::{inferred_type, is_own_dialect};
+use ferrolect_framework::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Gives every result the most static type that its operands allow, function results included.
+#[derive(Clone, Default)]
+pub struct InferShapes;
+
+impl Pass for InferShapes {
+    const NAME: &str = "graph-infer-shapes";
+    const SUMMARY: &str =
+        "Refine the tensor types of graph and image ops, and of the functions that return them";
+    const DIALECTS: &[&str] = &["tensor"];
+
+    fn run<'a>(&self, module: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
+        let mut result_types = FxHashMap::default();
+        let (order, fixed) = callees_first(module);
+        for function in order {
+            for op in function.descendants() {
+                let types = match op.name() {
+                    "func.call" => callee(op).and_then(|name| result_types.get(name)).cloned(),
+                    _ => inferred_type(op)
+                        .map(|r#type| op.blame(r#type))
+                        .transpose()?
+                        .map(|r#type| vec![r#type]),
+                };
+                for (result, r#type) in op.results().into_iter().zip(types.into_iter().flatten()) {
+                    refine(result, r#type, rewriter);
+                }
+                if op.name() == "tensor.cast" && says_no_less(op.operand(0).ty(), op.result(0).ty())
+                {
+                    bypass(op, rewriter);
+                }
+            }
+            if let Some(name) = function.symbol_name().filter(|name| !fixed.contains(name)) {
+                result_types.extend(refine_results(function, rewriter).map(|types| (name, types)));
+            }
+        }
+        for cast in module
+            .descendants()
+            .into_iter()
+            .rev()
+            .filter(|op| op.name() == "tensor.cast" && op.is_trivially_dead())
+        {
+            rewriter.erase(cast);
+        }
+        Ok(())
+    }
+}
+
+/// Gives a function's argument a more static type. The function must have no callers.
+pub fn pin_argument<'a>(function: Op<'a>, index: usize, r#type: Type<'a>, rewriter: &Rewriter<'a>) {
+    if let Some(body) = function.body() {
+        refine(body.argument(index), r#type, rewriter);
+        update_signature(function, &signature(function).1, rewriter);
+    }
+}
+
+fn callee(call: Op<'_>) -> Option<&str> {
+    call.attribute("callee")?.as_symbol()
+}
+
+/// The functions with each after those that it calls, and the names of those whose types must
+/// stay: they are recursive, or something other than a call refers to them.
+fn callees_first(module: Op<'_>) -> (Vec<Op<'_>>, FxHashSet<&str>) {
+    let all = functions(module);
+    let by_name: FxHashMap<_, _> =
+        all.iter().filter_map(|&function| Some((function.symbol_name()?, function))).collect();
+    let (mut order, mut fixed, mut finished) =
+        (Vec::new(), FxHashSet::default(), FxHashMap::default());
+    let mut pending: Vec<_> = all.into_iter().rev().map(|function| (function, false)).collect();
+    while let Some((function, is_done)) = pending.pop() {
+        if is_done {
+            finished.insert(function, true);
+            order.push(function);
+        } else if let Some(&was_done) = finished.get(&function) {
+            fixed.extend(function.symbol_name().filter(|_| !was_done));
+        } else {
+            finished.insert(function, false);
+            pending.push((function, true));
+            for op in function.descendants() {
+                match op.name() {
+                    "func.call" => pending.extend(
+                        callee(op)
+                            .and_then(|name| by_name.get(name))
+                            .map(|&called| (called, false)),
+                    ),
+                    "func.constant" => {
+                        fixed.extend(op.attribute("value").and_then(Attr::as_symbol))
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+    (order, fixed)
+}
+
+fn refine<'a>(value: Value<'a>, r#type: Type<'a>, rewriter: &Rewriter<'a>) {
+    let old = value.ty();
+    if old == r#type {
+        return;
+    }
+    let others: Vec<_> =
+        value.uses().into_iter().filter(|place| !is_own_dialect(place.user.dialect())).collect();
+    rewriter.set_type(value, r#type);
+    if !others.is_empty() {
+        let cast = rewriter.after_value(value).cast_shape(value, old);
+        others.into_iter().for_each(|place| rewriter.set_operand(place, cast));
+    }
+}
+
+/// Our ops take any shape, so they can read what a cast has hidden.
+fn bypass<'a>(cast: Op<'a>, rewriter: &Rewriter<'a>) {
+    for place in
+        cast.result(0).uses().into_iter().filter(|place| is_own_dialect(place.user.dialect()))
+    {
+        rewriter.set_operand(place, cast.operand(0));
+    }
+}
+
+fn says_no_less(source: Type, cast: Type) -> bool {
+    match (source.shape(), cast.shape()) {
+        (Some(source), Some(cast)) => {
+            source.iter().zip(cast).all(|(source, cast)| cast.is_none() || source.is_some())
+        }
+        (_, cast) => cast.is_none(),
+    }
+}
+
+fn refine_results<'a>(function: Op<'a>, rewriter: &Rewriter<'a>) -> Option<Vec<Type<'a>>> {
+    let [body] = function.region(0).blocks()[..] else { return None };
+    let exit = body.terminator().filter(|exit| exit.name() == "func.return")?;
+    let source = |value: &Value<'a>| {
+        value
+            .defined_by("tensor.cast")
+            .map(|cast| cast.operand(0))
+            .filter(|source| says_no_less(source.ty(), value.ty()))
+    };
+    let returned: Vec<_> = exit
+        .operands()
+        .into_iter()
+        .filter_map(|value| std::iter::successors(Some(value), source).last())
+        .collect();
+    let types: Vec<_> = returned.iter().map(|value| value.ty()).collect();
+    rewriter.set_operands(exit, &returned);
+    update_signature(function, &types, rewriter);
+    Some(types)
+}

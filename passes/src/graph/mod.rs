@@ -1,0 +1,7 @@
+//! Transforms that stay within `dims`, `graph` and `image`.
+
+mod infer_shapes;
+mod validate_image;
+
+pub use infer_shapes::{InferShapes, pin_argument};
+pub use validate_image::{Level, ValidateImage};

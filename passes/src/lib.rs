@@ -1,0 +1,45 @@
+//! Ferrolect's passes: from `dims`, `graph` and `image`, through linalg, to vector code.
+//!
+//! [`EXTENSION`] registers all of them along with the dialects. To change what one does, register
+//! it again with other contents: [`ConvertGraph`] takes legalizations, and [`LowerIntrinsics`] rules.
+
+mod abi;
+mod buffers;
+mod checks;
+mod cpu;
+pub mod emit;
+mod extents;
+mod fuse;
+mod graph;
+mod intrinsics;
+mod kernel;
+mod pipelines;
+mod target;
+mod to_linalg;
+
+pub use graph::{InferShapes, Level, ValidateImage, pin_argument};
+pub use intrinsics::LowerIntrinsics;
+pub use pipelines::{ToLinalg, ToLlvm};
+pub use target::Architecture;
+pub use to_linalg::{ConvertGraph, Legalization, Legalizer, UNSIGNED};
+
+use ferrolect_framework::Extension;
+use ferrolect_framework::pass::{register, register_pipeline};
+
+/// Ferrolect's dialects, passes and pipelines.
+pub static EXTENSION: Extension =
+    Extension::new("Ferrolect", &ferrolect_dialects::DIALECTS, || {
+        register(InferShapes);
+        register(ValidateImage::default());
+        register(to_linalg::ConvertDims);
+        register(to_linalg::ConvertImage);
+        register(ConvertGraph::default());
+        register(fuse::Fuse);
+        register(buffers::Bufferize);
+        register(cpu::GenerateCpu::default());
+        register(buffers::PlanBuffers);
+        register(LowerIntrinsics::default());
+        register(abi::LowerAbi);
+        register_pipeline(ToLinalg);
+        register_pipeline(ToLlvm::default());
+    });

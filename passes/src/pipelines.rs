@@ -1,0 +1,77 @@
+//! The named pipelines.
+
+use crate::target::Architecture;
+use ferrolect_framework::prelude::*;
+
+/// Simplifies a graph and legalizes it. Only upstream dialects remain, so any pipeline can go on.
+#[derive(Clone, Default)]
+pub struct ToLinalg;
+
+impl Pipeline for ToLinalg {
+    const NAME: &str = "ferrolect-to-linalg";
+    const SUMMARY: &str =
+        "Simplify dims, graph and image ops and convert them to linalg on tensors";
+
+    fn passes(&self) -> Result<String> {
+        // Folding can reveal shapes, and shapes allow more folding.
+        Ok([
+            "inline{default-pipeline=}",
+            "symbol-dce",
+            "canonicalize",
+            "graph-infer-shapes",
+            "canonicalize",
+            "cse",
+            "convert-dims-to-tensor",
+            "convert-image-to-linalg",
+            "convert-graph-to-linalg",
+        ]
+        .join(","))
+    }
+}
+
+/// All the way from a graph, or from linalg, to the `llvm` dialect for a CPU.
+#[derive(Clone, Default)]
+pub struct ToLlvm {
+    /// Whose vector instructions to use.
+    pub architecture: Architecture,
+}
+
+impl ToLlvm {
+    /// The passes that follow [`ToLinalg`].
+    ///
+    /// None of them is `canonicalize`, which would drop a rounding between fused conversions.
+    pub fn passes_after_linalg(&self) -> String {
+        let architecture = self.architecture;
+        [
+            "convert-elementwise-to-linalg",
+            "linalg-generalize-named-ops",
+            "ferrolect-fuse",
+            "ferrolect-bufferize",
+            &format!("ferrolect-generate-cpu{{arch={architecture}}}"),
+            "ferrolect-plan-buffers",
+            // For what is not a parallel generic, such as another front end's reductions.
+            "convert-linalg-to-loops",
+            "expand-strided-metadata",
+            "lower-affine",
+            &format!("lower-intrinsics{{target={architecture}}}"),
+            "convert-scf-to-cf",
+            "ferrolect-lower-abi",
+            "convert-to-llvm",
+            "reconcile-unrealized-casts",
+        ]
+        .join(",")
+    }
+}
+
+impl Pipeline for ToLlvm {
+    const NAME: &str = "ferrolect-to-llvm";
+    const SUMMARY: &str = "Compile a graph to threaded vector kernels in the llvm dialect";
+
+    fn options(&mut self, options: &mut Options) {
+        options.field("arch", Architecture::HELP, &mut self.architecture);
+    }
+
+    fn passes(&self) -> Result<String> {
+        Ok(format!("{},{}", ToLinalg::NAME, self.passes_after_linalg()))
+    }
+}

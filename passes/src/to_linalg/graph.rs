@@ -1,0 +1,218 @@
+//! `convert-graph-to-linalg`.
+
+use super::{Legalizer, as_result, convert, convert_constant};
+use crate::checks::ShapeCode;
+use crate::emit::{Emit, Emitter, Index};
+use crate::kernel::stretch;
+use ferrolect_dialects::Element;
+use ferrolect_dialects::graph::{self, BroadcastToOp, ConstantOp, ElementwiseOp, broadcast};
+use ferrolect_framework::conversion::{Conversion, Converter};
+use ferrolect_framework::prelude::*;
+use ferrolect_scalar::{Expr, Program};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::sync::Arc;
+
+/// Converts one op: builds its replacement and returns a value for each result.
+pub type Legalization = Arc<
+    dyn for<'a> Fn(Op<'a>, &Converter<'a, '_>, &Legalizer<'a, '_>) -> Result<Vec<Value<'a>>>
+        + Send
+        + Sync,
+>;
+
+/// Turns each `graph` op into a `linalg.generic`, with checks on its dynamic shapes before it.
+#[derive(Clone, Default)]
+pub struct ConvertGraph {
+    custom: Vec<(&'static str, Legalization)>,
+}
+
+impl ConvertGraph {
+    /// Converts ops with this name by `legalization`, whether they are ours or of another dialect.
+    /// It may build `graph` ops, which are converted in turn.
+    pub fn with_legalization(
+        mut self,
+        name: &'static str,
+        legalization: impl for<'a> Fn(
+            Op<'a>,
+            &Converter<'a, '_>,
+            &Legalizer<'a, '_>,
+        ) -> Result<Vec<Value<'a>>>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Self {
+        self.custom.push((name, Arc::new(legalization)));
+        self
+    }
+}
+
+impl Pass for ConvertGraph {
+    const NAME: &str = "convert-graph-to-linalg";
+    const SUMMARY: &str = "Convert graph ops to linalg on tensors";
+    const DIALECTS: &[&str] = super::DIALECTS;
+
+    fn run<'a>(&self, module: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
+        let lowering = &Lowering { legalizer: Legalizer::new(rewriter), joins: RefCell::default() };
+        convert(module, rewriter, graph::DIALECT.name, |conversion| {
+            let builtin = conversion
+                .pattern(|op: ConstantOp, converter| convert_constant(*op, converter))
+                .pattern(|op, converter| lowering.elementwise(op, converter))
+                .pattern(|op, converter| lowering.broadcast_to(op, converter));
+            self.custom.iter().fold(builtin, |conversion: Conversion, (name, legalization)| {
+                conversion
+                    .pattern_by_name(&[name], |op, converter| {
+                        legalization(op, converter, &lowering.legalizer)
+                    })
+                    .also_illegal(name)
+            })
+        })
+    }
+}
+
+struct Lowering<'a, 'r> {
+    legalizer: Legalizer<'a, 'r>,
+    /// What two dynamic extents broadcast to, once that has been checked in a block. Reusing the
+    /// value lets later ops, and fusion, see that their extents are equal.
+    joins: RefCell<FxHashMap<(Block<'a>, Index<'a>, Index<'a>), Index<'a>>>,
+}
+
+/// An operand of a kernel, with its extents.
+type Operand<'a> = (Value<'a>, Vec<Index<'a>>);
+
+impl<'a> Lowering<'a, '_> {
+    fn operand(&self, value: Value<'a>, converter: &Converter<'a, '_>) -> Result<Operand<'a>> {
+        Ok((converter.convert(value), self.legalizer.extents_of(value)?))
+    }
+
+    fn elementwise(
+        &self,
+        op: ElementwiseOp<'a>,
+        converter: &Converter<'a, '_>,
+    ) -> Result<Vec<Value<'a>>> {
+        let operands = op
+            .operands()
+            .into_iter()
+            .map(|value| self.operand(value, converter))
+            .collect::<Result<Vec<_>>>()?;
+        let mut extents: Vec<Index> = Vec::new();
+        for (_, own) in &operands {
+            extents.splice(..0, vec![Index::Static(1); own.len().saturating_sub(extents.len())]);
+            for (joined, &extent) in extents.iter_mut().rev().zip(own.iter().rev()) {
+                *joined = self.join(*op, *joined, extent, converter)?;
+            }
+        }
+        let declared = op.output().ty();
+        if declared.shape() != Some(Index::shape(&extents)) {
+            let program = Program::new();
+            let code = ShapeCode::new(&program, converter);
+            extents = code.result_extents(&code.inputs(&extents), declared);
+            code.assert_all(*op, self.legalizer.rewriter)?;
+        }
+        Ok(map(*op, &operands, &extents, converter, |elements| op.scalar_function(elements)))
+    }
+
+    fn join(
+        &self,
+        op: Op<'a>,
+        a: Index<'a>,
+        b: Index<'a>,
+        builder: &Builder<'a>,
+    ) -> Result<Index<'a>> {
+        match (a, b) {
+            (Index::Static(1), other) | (other, Index::Static(1)) => return Ok(other),
+            _ if a == b => return Ok(a),
+            _ => {}
+        }
+        if let Some(&joined) = self.joins.borrow().get(&(builder.block(), a, b)) {
+            return Ok(joined);
+        }
+        let program = Program::new();
+        let code = ShapeCode::new(&program, builder);
+        let joined = code.extent(broadcast::join(&code.checks, code.input(a), code.input(b)));
+        code.assert_all(op, self.legalizer.rewriter)?;
+        let pairs =
+            [(a, b), (a, joined), (b, joined)].into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
+        self.joins.borrow_mut().extend(pairs.map(|(a, b)| ((builder.block(), a, b), joined)));
+        Ok(joined)
+    }
+
+    fn broadcast_to(
+        &self,
+        op: BroadcastToOp<'a>,
+        converter: &Converter<'a, '_>,
+    ) -> Result<Vec<Value<'a>>> {
+        let input = self.operand(op.input(), converter)?;
+        let program = Program::new();
+        let code = ShapeCode::new(&program, converter);
+        let asked = code.inputs(&self.legalizer.entries(op.shape(), converter));
+        broadcast::require_stretches(&code.checks, &code.inputs(&input.1), &asked);
+        let extents = code.result_extents(&asked, op.output().ty());
+        code.assert_all(*op, self.legalizer.rewriter)?;
+        Ok(map(*op, &[input], &extents, converter, |elements| elements[0]))
+    }
+}
+
+/// How a kernel gets one element of an operand.
+enum Access {
+    Constant(u64),
+    /// Through this input of the generic.
+    Input(usize),
+    /// By `tensor.extract`, because a dynamic extent may turn out to be 1.
+    Stretched,
+}
+
+/// Applies a scalar function to operands that are known to broadcast to `extents`.
+fn map<'a>(
+    op: Op<'a>,
+    operands: &[Operand<'a>],
+    extents: &[Index<'a>],
+    converter: &Converter<'a, '_>,
+    function: impl for<'p> FnOnce(&[Expr<'p>]) -> Expr<'p>,
+) -> Vec<Value<'a>> {
+    let loops = |own: &[Index]| extents.len() - own.len()..extents.len();
+    let mut inputs = Vec::new();
+    let mut access = |(value, own): &Operand<'a>| {
+        if let Some(bits) = value.constant().and_then(Attr::as_bits) {
+            return Access::Constant(bits);
+        }
+        let indexing = own.iter().zip(loops(own)).map(|(&extent, axis)| match extent {
+            _ if extent == extents[axis] => Some(Some(axis)),
+            Index::Static(1) => Some(None),
+            _ => None,
+        });
+        let Some(indexing) = indexing.collect() else { return Access::Stretched };
+        inputs.push((*value, indexing));
+        Access::Input(inputs.len() - 1)
+    };
+    let accesses: Vec<_> = operands.iter().map(&mut access).collect();
+    let output = converter.empty(converter.convert_type(op.result(0).ty()).element(), extents);
+    let generic = converter.generic(&inputs, &[output], |body, arguments| {
+        let program = Program::new();
+        let mut emitter = Emitter::new(*body, None);
+        let element = |(position, ((value, own), access)): (usize, (&Operand<'a>, Access))| {
+            let scalar = Element::of(value.ty()).expect("ODS has checked the element type").scalar;
+            let element = match access {
+                Access::Constant(bits) => return program.constant(scalar, bits),
+                Access::Input(index) => arguments[index],
+                Access::Stretched => {
+                    let indices = own.iter().zip(loops(own)).map(|(&extent, axis)| match extent {
+                        Index::Static(1) => Index::Static(0),
+                        Index::Dynamic(own) if extent != extents[axis] => {
+                            stretch(body, body.loop_index(axis), own).into()
+                        }
+                        _ => body.loop_index(axis).into(),
+                    });
+                    body.read(*value, &indices.collect::<Vec<_>>())
+                }
+            };
+            let argument = program.argument(position, scalar);
+            emitter.bind(argument, element);
+            argument
+        };
+        let elements: Vec<_> = operands.iter().zip(accesses).enumerate().map(element).collect();
+        let has_constant = elements.iter().any(|element| element.as_constant().is_some());
+        let result = function(&elements);
+        vec![if has_constant { emitter.emit_folded(result) } else { emitter.emit(result) }]
+    });
+    as_result(op, generic.result(0), converter)
+}
