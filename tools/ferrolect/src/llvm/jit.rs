@@ -1,0 +1,47 @@
+//! Links an object file into this process.
+
+use super::{ENTRY, check};
+use crate::Error;
+use ferrolect_runtime::abi::Entry;
+use ferrolect_runtime::{Function, Signature};
+use llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
+use llvm_sys::orc2::lljit::*;
+use std::{mem, ptr};
+
+/// Owns the code's memory.
+struct Jit(LLVMOrcLLJITRef);
+
+// SAFETY: after loading it is only ever dropped, and LLJIT may be destroyed on any thread.
+unsafe impl Send for Jit {}
+// SAFETY: a shared reference gives access to nothing.
+unsafe impl Sync for Jit {}
+
+impl Drop for Jit {
+    fn drop(&mut self) {
+        // SAFETY: the last `Function` that could run the code is gone.
+        _ = unsafe { check(LLVMOrcDisposeLLJIT(self.0), "unload the code") };
+    }
+}
+
+/// `object` must be what our pipeline made, for the host, of a function with this signature.
+pub fn load(object: &[u8], signature: Signature) -> Result<Function, Error> {
+    // SAFETY: each result is checked before it is used. The entry follows the runtime's ABI, because
+    // `ferrolect-lower-abi` made it, and `Function` keeps the JIT alive.
+    unsafe {
+        let mut raw = ptr::null_mut();
+        check(LLVMOrcCreateLLJIT(&mut raw, ptr::null_mut()), "start the JIT")?;
+        let jit = Jit(raw);
+        let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
+            object.as_ptr().cast(),
+            object.len(),
+            c"model".as_ptr(),
+        );
+        check(
+            LLVMOrcLLJITAddObjectFile(raw, LLVMOrcLLJITGetMainJITDylib(raw), buffer),
+            "load the code",
+        )?;
+        let mut address = 0;
+        check(LLVMOrcLLJITLookup(raw, &mut address, ENTRY.as_ptr()), "link the code")?;
+        Ok(Function::new(mem::transmute::<usize, Entry>(address as usize), signature, jit))
+    }
+}

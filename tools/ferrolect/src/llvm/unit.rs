@@ -1,0 +1,117 @@
+//! One LLVM module, from MLIR's `llvm` dialect to an object file.
+
+use super::{ENTRY, c_string, check, initialize, take_message};
+use crate::{Cpu, Error};
+use ferrolect_framework::ir::Op;
+use ferrolect_framework::melior::ir::Module;
+use llvm_sys::core::*;
+use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
+use llvm_sys::target::{LLVMDisposeTargetData, LLVMSetModuleDataLayout};
+use llvm_sys::target_machine::*;
+use llvm_sys::transforms::pass_builder::*;
+use std::ffi::CStr;
+use std::{ptr, slice};
+
+/// The kernels are vector code with their invariants hoisted already, so only tidying is left.
+const PIPELINE: &CStr =
+    c"function(lower-expect,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)";
+
+pub struct Unit {
+    context: LLVMContextRef,
+    module: LLVMModuleRef,
+    machine: LLVMTargetMachineRef,
+}
+
+impl Unit {
+    /// Translates and optimizes. `None` if MLIR refuses the module, with a diagnostic.
+    pub fn translate(module: &Module, entry: &str, cpu: &Cpu) -> Result<Option<Self>, Error> {
+        initialize();
+        let (triple, operation) = (c_string(&cpu.triple), Op::from(module));
+        // SAFETY: every pointer is live or checked for null, and `unit` frees what it holds.
+        unsafe {
+            let (mut target, mut message) = (ptr::null_mut(), ptr::null_mut());
+            if LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message) != 0 {
+                return Err(Error::Target(take_message(message)));
+            }
+            let machine = LLVMCreateTargetMachine(
+                target,
+                triple.as_ptr(),
+                c_string(&cpu.name).as_ptr(),
+                c_string(&cpu.features).as_ptr(),
+                LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+                LLVMRelocMode::LLVMRelocPIC,
+                LLVMCodeModel::LLVMCodeModelSmall,
+            );
+            let mut unit = Self { context: LLVMContextCreate(), module: ptr::null_mut(), machine };
+            mlir_sys::mlirRegisterAllLLVMTranslations(operation.context().to_raw());
+            unit.module =
+                mlir_sys::mlirTranslateModuleToLLVMIR(operation.to_raw(), unit.context.cast())
+                    .cast();
+            if unit.module.is_null() {
+                return Ok(None);
+            }
+            let function =
+                LLVMGetNamedFunctionWithLength(unit.module, entry.as_ptr().cast(), entry.len());
+            if function.is_null() {
+                return Err(Error::Target(format!(
+                    "the function '{entry}' was lost in translation to LLVM"
+                )));
+            }
+            LLVMSetValueName2(function, ENTRY.as_ptr(), ENTRY.count_bytes());
+            LLVMSetTarget(unit.module, triple.as_ptr());
+            let layout = LLVMCreateTargetDataLayout(machine);
+            LLVMSetModuleDataLayout(unit.module, layout);
+            LLVMDisposeTargetData(layout);
+
+            let options = LLVMCreatePassBuilderOptions();
+            let outcome = LLVMRunPasses(unit.module, PIPELINE.as_ptr(), machine, options);
+            LLVMDisposePassBuilderOptions(options);
+            check(outcome, "optimize").map(|()| Some(unit))
+        }
+    }
+
+    pub fn text(&self) -> Vec<u8> {
+        // SAFETY: the module is live, and the text is ours to free.
+        unsafe { take_message(LLVMPrintModuleToString(self.module)) }.into_bytes()
+    }
+
+    pub fn assembly(self) -> Result<Vec<u8>, Error> {
+        self.generate(LLVMCodeGenFileType::LLVMAssemblyFile)
+    }
+
+    pub fn object(self) -> Result<Vec<u8>, Error> {
+        self.generate(LLVMCodeGenFileType::LLVMObjectFile)
+    }
+
+    fn generate(self, kind: LLVMCodeGenFileType) -> Result<Vec<u8>, Error> {
+        // SAFETY: the machine and module are live; the buffer is copied before it is freed.
+        unsafe {
+            let (mut message, mut buffer) = (ptr::null_mut(), ptr::null_mut());
+            if LLVMTargetMachineEmitToMemoryBuffer(
+                self.machine,
+                self.module,
+                kind,
+                &mut message,
+                &mut buffer,
+            ) != 0
+            {
+                return Err(Error::Target(take_message(message)));
+            }
+            let bytes =
+                slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer))
+                    .to_vec();
+            LLVMDisposeMemoryBuffer(buffer);
+            Ok(bytes)
+        }
+    }
+}
+
+impl Drop for Unit {
+    fn drop(&mut self) {
+        // SAFETY: both are ours. A context frees the modules that it still has.
+        unsafe {
+            LLVMContextDispose(self.context);
+            LLVMDisposeTargetMachine(self.machine);
+        }
+    }
+}

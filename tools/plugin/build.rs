@@ -1,0 +1,5 @@
+//! Lets the library find MLIR when it is loaded.
+
+fn main() {
+    ferrolect_build::link();
+}
