@@ -10,12 +10,15 @@ mod cpu;
 pub mod emit;
 mod extents;
 mod fuse;
+pub mod gpu;
 mod graph;
 mod intrinsics;
 mod kernel;
+pub mod partition;
 mod pipelines;
 mod target;
 mod to_linalg;
+pub mod tosa;
 
 pub use graph::{InferShapes, Level, ValidateImage, pin_argument};
 pub use intrinsics::LowerIntrinsics;
@@ -40,6 +43,9 @@ pub static EXTENSION: Extension =
         register(buffers::PlanBuffers);
         register(LowerIntrinsics::default());
         register(abi::LowerAbi);
+        gpu::register_passes();
+        partition::register_passes();
+        tosa::register_passes();
         register_pipeline(ToLinalg);
         register_pipeline(ToLlvm::default());
     });

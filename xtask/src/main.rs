@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Parser;
 
-use crate::tasks::{bench, demo, lit, test};
+use crate::tasks::{accuracy, bench, demo, docs, gpu_bundle, lit, test, tosa_reference};
 use crate::workspace::Workspace;
 
 /// Ferrolect's development tasks. Each finds MLIR 22, or installs it, first.
@@ -28,6 +28,14 @@ enum Task {
     Lit(lit::Arguments),
     /// Time Ferrolect beside other compilers and runtimes
     Bench(bench::Arguments),
+    /// Compare resizes with Arm's TOSA reference model
+    TosaReference(tosa_reference::Arguments),
+    /// Pack GPU checks and benchmarks that need only a driver and Python
+    GpuBundle(gpu_bundle::Arguments),
+    /// Write the op reference from the `.td` files
+    Docs(docs::Arguments),
+    /// Measure each function's largest error, on all inputs or on dense samples
+    Accuracy(accuracy::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -42,6 +50,10 @@ fn run(task: Task) -> Result<()> {
     let workspace = Workspace::prepare()?;
     match task {
         Task::Setup => Ok(()),
+        Task::Accuracy(arguments) => accuracy::run(&workspace, &arguments),
+        Task::Docs(arguments) => docs::run(&workspace, &arguments),
+        Task::GpuBundle(arguments) => gpu_bundle::run(&workspace, &arguments),
+        Task::TosaReference(arguments) => tosa_reference::run(&workspace, &arguments),
         Task::Demo => demo::run(&workspace),
         Task::Test => test::run(&workspace),
         Task::Lit(arguments) => lit::run(&workspace, &arguments),

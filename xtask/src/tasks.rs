@@ -1,6 +1,10 @@
 //! One module per task.
 
+pub mod accuracy;
 pub mod bench;
 pub mod demo;
+pub mod docs;
+pub mod gpu_bundle;
 pub mod lit;
 pub mod test;
+pub mod tosa_reference;

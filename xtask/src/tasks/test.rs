@@ -8,13 +8,26 @@ use crate::setup::packages;
 use crate::setup::python::Venv;
 use crate::workspace::Workspace;
 
+/// To run AArch64 code, to check the bridge's memory, and for the `blas` backend.
+const SYSTEM_PACKAGES: [&str; 5] = [
+    "qemu-user",
+    "gcc-aarch64-linux-gnu",
+    "libc6-dev-arm64-cross",
+    "valgrind",
+    "libopenblas0-pthread",
+];
+
 pub fn run(workspace: &Workspace) -> Result<()> {
     let shell = &workspace.shell;
     let venv = Venv::for_tests(workspace)?;
-    if !packages::is_on_path("qemu-aarch64") {
-        eprintln!("Installing qemu-user, to run AArch64 code, from Debian's packages.");
-        if let Err(error) = packages::install_from_debian(shell, &["qemu-user"]) {
-            eprintln!("That failed: {error}. Continuing without it.");
+    let is_missing = |package: &&str| !packages::succeeds(cmd!(shell, "dpkg -s {package}"));
+    let missing: Vec<_> = SYSTEM_PACKAGES.into_iter().filter(is_missing).collect();
+    if !missing.is_empty() {
+        eprintln!("Installing {} from Debian's packages.", missing.join(", "));
+        if let Err(error) = packages::install_from_debian(shell, &missing) {
+            eprintln!(
+                "That failed: {error}. The tests that need them will be reported as unsupported."
+            );
         }
     }
 

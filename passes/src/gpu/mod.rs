@@ -1,0 +1,4 @@
+//! The gpu passes.
+
+/// Registers them.
+pub(crate) fn register_passes() {}

@@ -1,0 +1,4 @@
+//! The partition passes.
+
+/// Registers them.
+pub(crate) fn register_passes() {}

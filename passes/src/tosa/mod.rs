@@ -1,0 +1,4 @@
+//! The tosa passes.
+
+/// Registers them.
+pub(crate) fn register_passes() {}
