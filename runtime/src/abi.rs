@@ -39,9 +39,12 @@ pub struct Frame {
     /// from the signature. Call it once per result. Null means that the call must fail.
     pub result: unsafe extern "C" fn(frame: *mut Frame, index: i64, shape: *const i64) -> *mut u8,
 
-    /// Returns 64-byte-aligned memory with unspecified contents, which is valid until the same
-    /// `slot` is requested again. Slots are numbered from 0; they only grow, and are kept between
-    /// calls. Null means that the call must fail.
+    /// Returns 64-byte-aligned memory, which is valid until the same `slot` is requested again.
+    /// Slots are numbered from 0. Null means that the call must fail.
+    ///
+    /// Code may keep tables in a slot from call to call. The memory is zero when the slot is first
+    /// requested, when it grows beyond every earlier request, and after a call that failed.
+    /// Otherwise it holds what the code last wrote to it.
     pub scratch: unsafe extern "C" fn(
         frame: *mut Frame,
         slot: i64,

@@ -128,3 +128,30 @@ fn a_caller_keeps_the_code_alive() {
     drop(caller);
     assert_eq!(Arc::strong_count(&code), 1);
 }
+
+/// Counts its calls in a scratch slot of as many bytes as its input says, and fails if that is odd.
+fn counter() -> Function {
+    unsafe extern "C" fn entry(frame: *mut Frame) -> i32 {
+        // SAFETY: follows the ABI for the signature below.
+        unsafe {
+            let bytes = (*(*frame).inputs).data.cast::<i64>();
+            let count = ((*frame).scratch)(frame, 0, bytes, 1, 1).cast::<i64>();
+            *count += 1;
+            *((*frame).result)(frame, 0, bytes).cast::<i64>() = *count;
+            if *bytes % 2 == 1 { abi::FAILED } else { abi::OK }
+        }
+    }
+    let scalar = vec![parameter(None, I64, &[])];
+    // SAFETY: `entry` implements this signature, given at least 8 bytes.
+    unsafe { Function::new(entry, Signature { inputs: scalar.clone(), results: scalar }, ()) }
+}
+
+#[test]
+fn scratch_is_kept_until_it_grows_or_a_call_fails() {
+    let mut caller = counter().caller(pool(1));
+    let counts = [16i64, 16, 8, 16, 32, 32, 9, 32].map(|bytes| {
+        let input = Tensor::from_slice(&[], &[bytes]).unwrap();
+        caller.call(&[input.view()]).ok().map(|results| results[0].as_slice::<i64>().unwrap()[0])
+    });
+    assert_eq!(counts, [Some(1), Some(2), Some(3), Some(4), Some(1), Some(2), None, Some(1)]);
+}

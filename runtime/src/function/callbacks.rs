@@ -51,7 +51,9 @@ impl<'a> Call<'a> {
         ptr::from_mut(self).cast()
     }
 
+    /// Ends a failed call, which may have left the tables in its scratch slots half written.
     pub(super) fn into_error(self) -> Error {
+        self.workspace.scratch.clear();
         self.error.unwrap_or_else(|| Error::Check("the function failed without a reason".into()))
     }
 
