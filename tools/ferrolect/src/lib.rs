@@ -20,6 +20,7 @@ mod cpu;
 mod error;
 mod llvm;
 mod model;
+mod offload;
 mod signature;
 
 pub use cpu::Cpu;

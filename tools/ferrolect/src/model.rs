@@ -8,7 +8,7 @@ use ferrolect_framework::{Source, pass};
 use ferrolect_passes::emit::{functions, is_public};
 use ferrolect_passes::{EXTENSION, ToLinalg, ToLlvm, pin_argument};
 use ferrolect_runtime::{Function, Signature, TensorType};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// An MLIR context with Ferrolect's dialects. What it compiles does not depend on it afterwards.
 pub struct Compiler {
@@ -17,10 +17,12 @@ pub struct Compiler {
 
 /// One function of a parsed and verified module.
 pub struct Model<'c> {
-    module: Module<'c>,
+    pub(crate) module: Module<'c>,
     source: Source<'c>,
     function: String,
     inputs: Vec<Input>,
+    /// Shared libraries that define the functions which the module only declares.
+    pub(crate) libraries: Vec<PathBuf>,
 }
 
 /// A stage of compilation that can be written out.
@@ -71,7 +73,8 @@ impl Compiler {
             Source::parse(&self.context, name, bytes).map_err(Error::Diagnostics)?;
         let function = choose_function(Op::from(&module), function)
             .map_err(|problem| Error::Request(format!("'{name}' {problem}")))?;
-        let mut model = Model { module, source, function, inputs: Vec::new() };
+        let mut model =
+            Model { module, source, function, inputs: Vec::new(), libraries: Vec::new() };
         model.inputs = signature::inputs(model.entry()).map_err(|error| model.explain(error))?;
         model.edit(|entry, rewriter| {
             // What the entry does not reach is then dropped before it is compiled.
@@ -165,7 +168,7 @@ impl Model<'_> {
     pub fn compile(mut self, cpu: &Cpu) -> Result<Function, Error> {
         cpu.check_runs_here()?;
         let signature = self.lower_to_llvm(cpu)?;
-        llvm::load(&self.translate(cpu)?.object()?, signature)
+        llvm::load(&self.translate(cpu)?.object()?, &self.libraries, signature)
     }
 
     /// Compiles the function as far as `stage`, and returns the contents of that stage's file.
@@ -195,11 +198,14 @@ impl Model<'_> {
             .ok_or_else(|| self.explain(ferrolect_framework::Error::Reported))
     }
 
-    fn entry(&self) -> Op<'_> {
+    pub(crate) fn entry(&self) -> Op<'_> {
         find_function(Op::from(&self.module), &self.function)
     }
 
-    fn edit(&mut self, change: impl for<'a> FnOnce(Op<'a>, &Rewriter<'a>)) -> Result<(), Error> {
+    pub(crate) fn edit(
+        &mut self,
+        change: impl for<'a> FnOnce(Op<'a>, &Rewriter<'a>),
+    ) -> Result<(), Error> {
         let edited = Rewriter::edit(&mut self.module, |module, rewriter| {
             change(find_function(module, &self.function), rewriter);
             Ok(())
@@ -208,13 +214,13 @@ impl Model<'_> {
     }
 
     /// Verifies once at the end: MLIR is built without assertions, so bad IR must not reach LLVM.
-    fn run(&mut self, pipeline: &str) -> Result<(), Error> {
+    pub(crate) fn run(&mut self, pipeline: &str) -> Result<(), Error> {
         pass::run(&mut self.module, pipeline, false)
             .and_then(|()| Op::from(&self.module).verify())
             .map_err(|error| self.explain(error))
     }
 
-    fn explain(&self, error: ferrolect_framework::Error) -> Error {
+    pub(crate) fn explain(&self, error: ferrolect_framework::Error) -> Error {
         let diagnostics = self.source.take_diagnostics();
         if diagnostics.is_empty() {
             Error::Request(error.to_string())

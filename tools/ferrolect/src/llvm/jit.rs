@@ -1,11 +1,15 @@
 //! Links an object file into this process.
 
-use super::{ENTRY, check};
+use super::{ENTRY, c_string, check};
 use crate::Error;
 use ferrolect_runtime::abi::Entry;
 use ferrolect_runtime::{Function, Signature};
 use llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
 use llvm_sys::orc2::lljit::*;
+use llvm_sys::orc2::{
+    LLVMOrcCreateDynamicLibrarySearchGeneratorForPath, LLVMOrcJITDylibAddGenerator,
+};
+use std::path::PathBuf;
 use std::{mem, ptr};
 
 /// Owns the code's memory.
@@ -24,13 +28,25 @@ impl Drop for Jit {
 }
 
 /// `object` must be what our pipeline made, for the host, of a function with this signature.
-pub fn load(object: &[u8], signature: Signature) -> Result<Function, Error> {
+pub fn load(object: &[u8], libraries: &[PathBuf], signature: Signature) -> Result<Function, Error> {
     // SAFETY: each result is checked before it is used. The entry follows the runtime's ABI, because
     // `ferrolect-lower-abi` made it, and `Function` keeps the JIT alive.
     unsafe {
         let mut raw = ptr::null_mut();
         check(LLVMOrcCreateLLJIT(&mut raw, ptr::null_mut()), "start the JIT")?;
         let jit = Jit(raw);
+        for library in libraries {
+            let (mut generator, path) = (ptr::null_mut(), c_string(&library.to_string_lossy()));
+            let opened = LLVMOrcCreateDynamicLibrarySearchGeneratorForPath(
+                &mut generator,
+                path.as_ptr(),
+                LLVMOrcLLJITGetGlobalPrefix(raw),
+                None,
+                ptr::null_mut(),
+            );
+            check(opened, &format!("load '{}'", library.display()))?;
+            LLVMOrcJITDylibAddGenerator(LLVMOrcLLJITGetMainJITDylib(raw), generator);
+        }
         let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
             object.as_ptr().cast(),
             object.len(),

@@ -40,6 +40,7 @@ pub fn compile(arguments: &Arguments) -> Result<()> {
             )?;
         }
     }
+    model.offload(&arguments.model.offload)?;
     let contents = model.emit(arguments.emit, &cpu)?;
     if arguments.output.as_os_str() == "-" {
         return Ok(io::stdout().write_all(&contents)?);

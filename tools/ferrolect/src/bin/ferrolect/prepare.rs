@@ -31,6 +31,9 @@ pub struct ModelOptions {
     /// The CPU to compile for, by LLVM's name [default: the host]
     #[arg(long, value_name = "NAME")]
     pub cpu: Option<String>,
+    /// Hand what these backends can compute to them
+    #[arg(long, value_name = "BACKEND,...", value_delimiter = ',')]
+    pub offload: Vec<String>,
 }
 
 #[derive(Args)]
@@ -88,6 +91,7 @@ impl CallOptions {
                 .pin(index, if stays_loose { &loose } else { &given })
                 .with_context(|| format!("cannot use '{}'", path.display()))?;
         }
+        model.offload(&self.model.offload)?;
         let function = model.compile(&cpu)?;
         let compile_time = start.elapsed() - reading;
 
