@@ -17,6 +17,8 @@ impl Pipeline for ToLinalg {
         Ok([
             "inline{default-pipeline=}",
             "symbol-dce",
+            // Before `canonicalize`, since upstream's folds of TOSA ops do not all keep values.
+            "convert-from-tosa",
             "canonicalize",
             "graph-infer-shapes",
             "canonicalize",

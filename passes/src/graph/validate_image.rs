@@ -35,12 +35,31 @@ impl fmt::Display for Level {
 }
 
 impl Level {
+    pub(crate) const HELP: &str = "TOSA's level: 8k or none";
+
     fn max_scale(self) -> i64 {
         if self == Self::EightK { 256 } else { 2048 }
     }
 
-    fn max_tensor_bytes(self) -> i64 {
-        if self == Self::EightK { i32::MAX.into() } else { i64::MAX }
+    /// Fails if a tensor is known to be empty, or to have too many dimensions or bytes.
+    pub(crate) fn check_size(self, r#type: Type) -> Result {
+        let (max_rank, limit) =
+            if self == Self::EightK { (6, i32::MAX.into()) } else { (32, i64::MAX) };
+        let shape = r#type.shape().unwrap_or_default();
+        ensure!(
+            shape.len() <= max_rank,
+            "breaks a TOSA limit: {type} has more than {max_rank} dimensions at level {self}"
+        );
+        // A dynamic extent is at least 1, since TOSA has no empty tensors.
+        let element = i128::from(r#type.element().bits().unwrap_or(8).div_ceil(8));
+        let bytes = (shape.into_iter().flatten())
+            .fold(element, |bytes, extent| bytes.saturating_mul(extent.into()));
+        ensure!(bytes > 0, "breaks a TOSA limit: {type} is empty");
+        ensure!(
+            bytes <= limit.into(),
+            "breaks a TOSA limit: {type} takes {bytes} bytes, more than {limit} at level {self}"
+        );
+        Ok(())
     }
 }
 
@@ -56,7 +75,7 @@ impl Pass for ValidateImage {
     const SUMMARY: &str = "Check image ops against TOSA's types, error conditions and levels";
 
     fn options(&mut self, options: &mut Options) {
-        options.field("level", "TOSA's level: 8k or none", &mut self.level);
+        options.field("level", Level::HELP, &mut self.level);
     }
 
     fn run<'a>(&self, module: Op<'a>, _: &Rewriter<'a>) -> Result {
@@ -110,24 +129,9 @@ impl ValidateImage {
             );
         }
         checks.undecided()?;
-        [resize.input().ty(), output].into_iter().try_for_each(|r#type| self.check_size(r#type))
-    }
-
-    fn check_size(&self, r#type: Type) -> Result {
-        // A dynamic extent is at least 1, since TOSA has no empty tensors.
-        let extents = r#type.shape().unwrap_or_default().into_iter().flatten();
-        let bytes = extents
-            .fold(i128::from(r#type.element().bits().unwrap_or(8).div_ceil(8)), |bytes, extent| {
-                bytes.saturating_mul(extent.into())
-            });
-        let limit = self.level.max_tensor_bytes();
-        ensure!(bytes > 0, "breaks a TOSA limit: {type} is empty");
-        ensure!(
-            bytes <= limit.into(),
-            "breaks a TOSA limit: {type} takes {bytes} bytes, more than {limit} at level {}",
-            self.level
-        );
-        Ok(())
+        [resize.input().ty(), output]
+            .into_iter()
+            .try_for_each(|r#type| self.level.check_size(r#type))
     }
 }
 
