@@ -42,6 +42,7 @@ pub static EXTENSION: Extension =
         register(cpu::GenerateCpu::default());
         register(buffers::PlanBuffers);
         register(LowerIntrinsics::default());
+        register(cpu::StageLoops::default());
         register(abi::LowerAbi);
         gpu::register_passes();
         partition::register_passes();

@@ -56,6 +56,7 @@ impl ToLlvm {
             "expand-strided-metadata",
             "lower-affine",
             &format!("lower-intrinsics{{target={architecture}}}"),
+            &format!("ferrolect-stage-loops{{arch={architecture}}}"),
             "convert-scf-to-cf",
             "ferrolect-lower-abi",
             "convert-to-llvm",

@@ -1,4 +1,4 @@
-//! Computes a block of iterations as one vector.
+//! Computes a block of iterations as vectors.
 //!
 //! The vectors are several registers wide. LLVM splits them, which unrolls the loop and interleaves
 //! the copies, while MLIR and LLVM's IR passes see the body only once.
@@ -12,9 +12,9 @@ use ferrolect_scalar::IntPredicate;
 /// A read whose lanes span more than this many times their number is gathered, not shuffled.
 const MAX_SPREAD: i64 = 4;
 
-/// Which iteration each lane computes.
+/// A block of iterations of the innermost loop, or of the two innermost.
 #[derive(Clone, Copy)]
-pub struct Lanes {
+pub struct Block {
     /// The loop that is cut into blocks.
     pub level: usize,
     /// Its iterations in a block.
@@ -23,15 +23,42 @@ pub struct Lanes {
     pub packed: Option<usize>,
 }
 
-impl Lanes {
-    pub fn count(self) -> usize {
+impl Block {
+    pub fn elements(self) -> usize {
         self.length * self.packed.unwrap_or(1)
     }
 
-    /// Each lane's offset, given how far the two loops move it.
+    /// Vectors that cover the block, the last perhaps overlapping the one before. Their lengths are
+    /// powers of two, since LLVM takes any other vector apart wherever it crosses a branch.
+    pub fn vectors(self) -> Vec<Lanes> {
+        let (mut vectors, mut first, elements) = (Vec::new(), 0, self.elements());
+        while first < elements {
+            let rest = elements - first;
+            let wastes_little = rest.next_power_of_two() <= elements
+                && 4 * rest > 3 * rest.next_power_of_two()
+                || first > 0 && rest < 8;
+            let count = if wastes_little { rest.next_power_of_two() } else { 1 << rest.ilog2() };
+            vectors.push(Lanes { block: self, first: first.min(elements - count), count });
+            first += count;
+        }
+        vectors
+    }
+}
+
+/// Consecutive elements of a block, computed as one vector.
+#[derive(Clone, Copy)]
+pub struct Lanes {
+    block: Block,
+    pub first: usize,
+    pub count: usize,
+}
+
+impl Lanes {
+    /// Each lane's offset from the start of the block, given how far the two loops move it.
     fn offsets(self, steps: [i64; 2]) -> Vec<i64> {
-        let inner = self.packed.unwrap_or(1) as i64;
-        (0..self.count() as i64)
+        let inner = self.block.packed.unwrap_or(1) as i64;
+        (self.first as i64..)
+            .take(self.count)
             .map(|lane| lane / inner * steps[0] + lane % inner * steps[1])
             .collect()
     }
@@ -39,8 +66,8 @@ impl Lanes {
     /// Computes what is the same in every block, before the loop over blocks.
     pub fn hoist<'a, 'n>(self, builder: &Builder<'a>, scope: &Scope<'a, 'n>) -> Scope<'a, 'n> {
         let mut scope = scope.clone();
-        if self.packed.is_some() {
-            scope.entered |= 2 << self.level;
+        if self.block.packed.is_some() {
+            scope.entered |= 2 << self.block.level;
             self.compute_ready(builder, &mut scope, Index::Static(0));
         }
         scope
@@ -53,7 +80,7 @@ impl Lanes {
         scope: &Scope<'a, 'n>,
         start: Index<'a>,
     ) -> Scope<'a, 'n> {
-        let mut scope = scope.advanced(builder, self.level, start);
+        let mut scope = scope.advanced(builder, self.block.level, start);
         self.compute_ready(builder, &mut scope, start);
         scope
     }
@@ -62,11 +89,12 @@ impl Lanes {
         let index = builder.context().index();
         for id in scope.ready(scope.entered) {
             scope.values[id] = Some(match scope.nest.kernel.nodes[id] {
-                Node::Loop(_) if scope.nest.loops_of(id) == 1 << self.level => builder.binary(
-                    "arith.addi",
-                    builder.splat(builder.materialize(start), self.count()),
-                    builder.integers(index, &self.offsets([1, 0])),
-                ),
+                Node::Loop(_) if scope.nest.loops_of(id) == 1 << self.block.level => builder
+                    .binary(
+                        "arith.addi",
+                        builder.splat(builder.materialize(start), self.count),
+                        builder.integers(index, &self.offsets([1, 0])),
+                    ),
                 Node::Loop(_) => builder.integers(index, &self.offsets([0, 1])),
                 Node::Read(..) => self.read(builder, scope, id),
                 ref node => scope.compute(
@@ -85,7 +113,7 @@ impl Lanes {
     fn read<'a>(self, builder: &Builder<'a>, scope: &Scope<'a, '_>, id: Id) -> Value<'a> {
         let position = scope.nest.access_of(id);
         let (access, offset) = (&scope.nest.accesses[position], scope.offsets[position]);
-        let steps = &access.steps[self.level..];
+        let steps = &access.steps[self.block.level..];
         let varying: Vec<_> =
             access.indirect.iter().filter(|term| scope.value(term.0).ty().is_vector()).collect();
         if varying.is_empty() && steps.iter().all(|step| step.symbolic.is_constant_or_zero()) {
@@ -105,7 +133,7 @@ impl Lanes {
             builder.binary(
                 "arith.muli",
                 indices,
-                builder.splat(builder.materialize(step), self.count()),
+                builder.splat(builder.materialize(step), self.count),
             )
         });
         let offsets = scaled.reduce(|sum, term| builder.binary("arith.addi", sum, term));
@@ -137,7 +165,7 @@ impl Lanes {
         if value.as_static().is_some() {
             return with(builder, constant);
         }
-        let r#type = buffer.ty().element().vector(self.count());
+        let r#type = buffer.ty().element().vector(self.count);
         builder.branch(
             builder.test(value, IntPredicate::Ne, 0),
             &[r#type],
@@ -153,6 +181,9 @@ fn read_at<'a>(
     base: Index<'a>,
     offsets: Vec<i64>,
 ) -> Value<'a> {
+    let lowest = offsets.iter().copied().min().unwrap_or(0);
+    let (base, offsets): (_, Vec<_>) =
+        (builder.add(base, lowest), offsets.into_iter().map(|offset| offset - lowest).collect());
     let span = offsets.iter().max().map_or(1, |last| last + 1);
     if span == 1 {
         builder.splat(builder.read(buffer, &[base]), offsets.len())

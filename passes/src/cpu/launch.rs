@@ -15,7 +15,7 @@ pub const KERNEL_CONTROL_ARGUMENTS: usize = 3;
 
 pub struct Launcher<'a, 'r> {
     module: Op<'a>,
-    rewriter: &'r Rewriter<'a>,
+    pub rewriter: &'r Rewriter<'a>,
     names: RefCell<Names>,
     /// Equal kernels are compiled once.
     kernels: RefCell<FxHashMap<Vec<Token<'a>>, String>>,
@@ -197,6 +197,23 @@ impl<'a, 'r> Launcher<'a, 'r> {
             },
         );
     }
+}
+
+/// A buffer on the stack of the function that holds `block`, aligned to a cache line.
+pub fn stack_buffer<'a>(
+    rewriter: &Rewriter<'a>,
+    block: Block<'a>,
+    element: Type<'a>,
+    length: usize,
+) -> Value<'a> {
+    let function =
+        std::iter::successors(block.parent(), |op| op.parent()).find(|op| op.name() == "func.func");
+    let entry = rewriter.at_start(function.and_then(Op::body).unwrap_or(block));
+    let buffer = entry
+        .op("memref.alloca")
+        .operand_groups(&[&[], &[]])
+        .attribute("alignment", entry.context().integer(64).integer_attr(64));
+    buffer.value(element.memref(&[Some(length as i64)]))
 }
 
 /// The buffer that `view` shows.

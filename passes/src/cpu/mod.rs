@@ -10,11 +10,14 @@ mod launch;
 mod nest;
 mod permute;
 mod scope;
+mod stages;
 mod stream;
+mod traffic;
 mod window;
 mod window_plan;
 
 pub use launch::{KERNEL, KERNEL_CONTROL_ARGUMENTS};
+pub use stages::StageLoops;
 
 use crate::emit::{IndexOps, functions, is_public};
 use crate::extents::Extents;

@@ -14,7 +14,7 @@ use std::{ptr, slice};
 
 /// The kernels are vector code with their invariants hoisted already, so only tidying is left.
 const PIPELINE: &CStr =
-    c"function(lower-expect,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)";
+    c"function(lower-expect,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,loop(loop-rotate),simplifycfg)";
 
 pub struct Unit {
     context: LLVMContextRef,

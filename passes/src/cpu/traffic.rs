@@ -1,0 +1,190 @@
+//! How a streaming kernel moves tensors that are larger than the cache.
+
+use super::lanes::Block;
+use super::launch::stack_buffer;
+use super::nest::Nest;
+use super::scope::Scope;
+use crate::emit::{Emit, Index, IndexOps, VectorOps};
+use crate::target::Architecture;
+use ferrolect_framework::prelude::*;
+use ferrolect_scalar::IntPredicate::Eq;
+
+const CACHE_LINE: i64 = 64;
+/// Outputs of this size bypass the cache: they would not stay in it, and would evict the inputs.
+const LARGE_BYTES: i64 = 8 << 20;
+/// Rows this long hide the cost of the partial cache lines at their ends.
+const LONG_ROW_BYTES: i64 = 2048;
+const PREFETCH_BYTES: i64 = 2048;
+
+pub struct Traffic<'a, 'n> {
+    nest: &'n Nest<'a>,
+    rewriter: &'n Rewriter<'a>,
+    block: Block,
+    /// Whether the tensors may be large.
+    prefetches: bool,
+    /// `None` if the kernel never writes around the cache. Else 0 in the calls where it does, and
+    /// 1 in the others, which makes every address look unaligned.
+    veto: Option<Index<'a>>,
+}
+
+impl<'a, 'n> Traffic<'a, 'n> {
+    pub fn choose(
+        nest: &'n Nest<'a>,
+        block: Block,
+        architecture: Architecture,
+        host: &Builder<'a>,
+        rewriter: &'n Rewriter<'a>,
+    ) -> Self {
+        let bytes =
+            |extents| host.multiply(host.product(extents), element_bytes(nest, nest.first_output));
+        let (total, row) = (bytes(&nest.extents), bytes(&nest.extents[block.level..]));
+        let is_below = |value, limit: i64| host.min(host.max(host.subtract(limit, value), 0), 1);
+        let is_ragged = host.min(is_below(row, LONG_ROW_BYTES), host.mask(row, CACHE_LINE - 1));
+        let veto = host.max(is_below(total, LARGE_BYTES), is_ragged);
+        let fills_lines =
+            block.elements() as i64 * element_bytes(nest, nest.first_output) % CACHE_LINE == 0;
+        let streams = architecture.has_streaming_stores()
+            && nest.outputs().len() == 1
+            && fills_lines
+            && veto != Index::Static(1);
+        let widest =
+            (0..nest.accesses.len()).map(|access| element_bytes(nest, access)).max().unwrap_or(1);
+        let prefetches = host
+            .product(&nest.extents)
+            .as_static()
+            .is_none_or(|elements| elements.saturating_mul(widest) >= LARGE_BYTES);
+        Self { nest, rewriter, block, prefetches, veto: streams.then_some(veto) }
+    }
+
+    /// How far the output's element at `offset` lies past the start of its cache line, in bytes.
+    fn misalignment(&self, builder: &Builder<'a>, offset: Index<'a>) -> Index<'a> {
+        let (nest, index) = (self.nest, builder.context().index());
+        let base = builder.value(
+            "memref.extract_aligned_pointer_as_index",
+            &[nest.accesses[nest.first_output].buffer],
+            index,
+        );
+        builder.mask(
+            builder.add(base, builder.multiply(offset, element_bytes(nest, nest.first_output))),
+            CACHE_LINE - 1,
+        )
+    }
+
+    /// How many elements before `offset` to lay blocks from, so that all but a row's ends fill lines.
+    pub fn lead(&self, builder: &Builder<'a>, offset: Index<'a>) -> Index<'a> {
+        let bytes = element_bytes(self.nest, self.nest.first_output);
+        let is_short = self.nest.extents[self.block.level]
+            .as_static()
+            .is_some_and(|extent| extent * bytes < LONG_ROW_BYTES);
+        let veto = self.veto.filter(|_| self.block.packed.is_none() && !is_short);
+        veto.map_or(Index::Static(0), |veto| {
+            builder.multiply(
+                builder.divide(self.misalignment(builder, offset), bytes),
+                builder.subtract(1, veto),
+            )
+        })
+    }
+
+    /// Stores a block's vectors, each given with the position of its first lane. `own` is the part
+    /// of the block that no other block stores.
+    pub fn store(
+        &self,
+        builder: &Builder<'a>,
+        output: usize,
+        offset: Index<'a>,
+        vectors: &[(usize, Value<'a>)],
+        own: impl Fn(&Builder<'a>) -> [Index<'a>; 2],
+    ) {
+        let (context, buffer, bytes) = (
+            builder.context(),
+            self.nest.accesses[output].buffer,
+            element_bytes(self.nest, output),
+        );
+        let through_cache = |builder: &Builder<'a>, buffer, offset| {
+            vectors.iter().for_each(|&(first, vector)| {
+                builder.store(vector, buffer, builder.add(offset, first as i64))
+            });
+        };
+        let Some(veto) = self.veto else { return through_cache(builder, buffer, offset) };
+        let around_cache = |builder: &Builder<'a>,
+                            value: Value<'a>,
+                            position: Index<'a>,
+                            alignment: i64| {
+            let store =
+                builder.op(if value.ty().is_vector() { "vector.store" } else { "memref.store" });
+            (store.operands([value, buffer, builder.materialize(builder.add(offset, position))]))
+                .attribute("nontemporal", context.bool_attr(true))
+                .attribute("alignment", context.integer(64).integer_attr(alignment))
+                .build();
+        };
+        let whole_lines = |builder: &Builder<'a>| {
+            for &(first, vector) in vectors {
+                around_cache(
+                    builder,
+                    vector,
+                    Index::Static(first as i64),
+                    1 << (CACHE_LINE + first as i64 * bytes % CACHE_LINE).trailing_zeros(),
+                );
+            }
+        };
+        // A cached store to a line that is also written around the cache costs about a microsecond.
+        let end_of_row = |builder: &Builder<'a>| {
+            let staged = stack_buffer(
+                self.rewriter,
+                builder.block(),
+                buffer.ty().element(),
+                self.block.elements(),
+            );
+            through_cache(builder, staged, Index::Static(0));
+            let [first, end] = own(builder);
+            builder.for_loop([first, end, Index::Static(1)], |builder, lane| {
+                around_cache(builder, builder.read(staged, &[lane]), lane, bytes)
+            });
+        };
+        builder.either(
+            builder.test(builder.add(self.misalignment(builder, offset), veto), Eq, 0),
+            whole_lines,
+            |builder| {
+                builder.either(builder.test(veto, Eq, 0), end_of_row, |builder| {
+                    through_cache(builder, buffer, offset)
+                });
+            },
+        );
+    }
+
+    /// Asks, some way ahead, for the tensors that are laid out like the output and go through the cache.
+    pub fn prefetch(&self, builder: &Builder<'a>, scope: &Scope<'a, '_>) {
+        let (context, nest) = (builder.context(), self.nest);
+        let cached = 0..if self.veto.is_some() { nest.first_output } else { nest.accesses.len() };
+        for access in cached.filter(|&access| {
+            self.prefetches && nest.accesses[access].steps == nest.accesses[nest.first_output].steps
+        }) {
+            let bytes = element_bytes(nest, access);
+            for ahead in (0..self.block.elements() as i64 * bytes).step_by(CACHE_LINE as usize) {
+                let offset = builder.materialize(
+                    builder.add(scope.offsets[access], (PREFETCH_BYTES + ahead) / bytes),
+                );
+                (builder.op("memref.prefetch").operands([nest.accesses[access].buffer, offset]))
+                    .attribute("isWrite", context.bool_attr(access >= nest.first_output))
+                    .attribute("localityHint", context.integer(32).integer_attr(3))
+                    .attribute("isDataCache", context.bool_attr(true))
+                    .build();
+            }
+        }
+    }
+
+    /// Stores that bypass the cache are not ordered with those that tell the caller the work is done.
+    pub fn finish(&self, builder: &Builder<'a>) {
+        const SEQUENTIALLY_CONSISTENT: i64 = 7;
+        if let Some(veto) = self.veto {
+            let ordering = builder.context().integer(64).integer_attr(SEQUENTIALLY_CONSISTENT);
+            builder.when(builder.test(veto, Eq, 0), |builder| {
+                _ = builder.op("llvm.fence").attribute("ordering", ordering).build()
+            });
+        }
+    }
+}
+
+fn element_bytes(nest: &Nest, access: usize) -> i64 {
+    nest.accesses[access].buffer.ty().element().bits().map_or(8, |bits| i64::from(bits) / 8)
+}
