@@ -3,6 +3,7 @@
 
 include "Dims.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/IR/SymbolInterfaces.td"
 
 def Graph_Dialect : Dialect, RustInliner {
   let name = "graph";
@@ -66,6 +67,89 @@ def Graph_BroadcastToOp : Graph_Op<"broadcast_to"> {
   let hasVerifier = 1;
 }
 
+def Graph_PermuteDimsOp : Graph_Op<"permute_dims"> {
+  let summary = "Reorders the dimensions of a tensor";
+  let description = [{
+    Dimension `i` of the result is dimension `axes[i]` of the input. A negative
+    axis counts from the end. With no `axes` the dimensions are reversed.
+
+    ```mlir
+    %y = graph.permute_dims %x {axes = array<i64: 0, 2, 1>} : (tensor<8x2x3xf32>) -> tensor<8x3x2xf32>
+    ```
+  }];
+  let arguments = (ins Graph_StoredTensor:$input, OptionalAttr<DenseI64ArrayAttr>:$axes);
+  let results = (outs Graph_StoredTensor:$output);
+  let hasVerifier = 1;
+}
+
+def Graph_MatmulOp : Graph_Op<"matmul"> {
+  let summary = "The matrix product, as `numpy.matmul`";
+  let description = [{
+    The last two dimensions are the matrices, and those before them broadcast.
+    An operand of rank 1 is a row on the left or a column on the right, and adds
+    no dimension to the result. Integers wrap. f16 and bf16 are summed in f32.
+    The sum may be taken in any order, and with fused multiply-adds.
+
+    ```mlir
+    %y = graph.matmul %x, %w : (tensor<8x2x3xf32>, tensor<3x4xf32>) -> tensor<8x2x4xf32>
+    ```
+  }];
+  let arguments = (ins Graph_NumberTensor:$lhs, Graph_NumberTensor:$rhs);
+  let results = (outs Graph_NumberTensor:$output);
+  let hasVerifier = 1;
+  let hasFolder = 0;
+}
+
+def Graph_TupleOp : Graph_Op<"tuple", [AlwaysSpeculatable]> {
+  let summary = "Several values as one";
+  let description = [{
+    A tensor may have a more static type than its field.
+
+    ```mlir
+    %pair = graph.tuple %a, %b : (tensor<2xf32>, tensor<i32>) -> tuple<tensor<2xf32>, tensor<i32>>
+    ```
+  }];
+  let arguments = (ins Variadic<AnyType>:$fields);
+  let results = (outs AnyTuple:$output);
+  let hasVerifier = 1;
+}
+
+def Graph_TupleGetOp
+    : Graph_Op<"tuple_get", [AlwaysSpeculatable, DeclareOpInterfaceMethods<InferTypeOpInterface>]> {
+  let summary = "One field of a tuple";
+  let description = [{
+    ```mlir
+    %b = graph.tuple_get %pair[1] : tuple<tensor<2xf32>, tensor<i32>>
+    ```
+  }];
+  let arguments = (ins AnyTuple:$tuple, I64Attr:$index);
+  let results = (outs AnyType:$output);
+  let assemblyFormat = "$tuple `[` $index `]` attr-dict `:` type($tuple)";
+}
+
+def Graph_CallKernelOp
+    : Graph_Op<"call_kernel", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Calls a function on memrefs as if it were one on tensors";
+  let description = [{
+    The callee is a `func.func` with no results. It takes a row-major memref of
+    signless elements for each tensor operand, and then one for each result. It
+    must write all of its outputs and nothing else.
+
+    After the tensors comes one `!dims.shape` for each result that has a dynamic
+    extent, which gives all of that result's extents.
+
+    ```mlir
+    %y = graph.call_kernel @scan(%x, %shape) : (tensor<?xf32>, !dims.shape<1>) -> tensor<?xf32>
+    ```
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$callee,
+                       Variadic<AnyTypeOf<[Graph_StoredTensor, Dims_ShapeType]>>:$arguments);
+  let results = (outs Variadic<Graph_StoredTensor>:$outputs);
+  let assemblyFormat = "$callee `(` $arguments `)` attr-dict `:` functional-type(operands, results)";
+  let hasVerifier = 1;
+  let hasFolder = 0;
+}
+
 //===----------------------------------------------------------------------===//
 // Elementwise ops. Their scalar functions are in graph/functions.rs.
 //===----------------------------------------------------------------------===//
@@ -126,6 +210,7 @@ def Graph_LessEqualOp : Graph_ComparisonOp<"less_equal", "`lhs <= rhs`">;
 def Graph_AbsOp : Graph_UnaryOp<"abs", Graph_NumberTensor, "The magnitude">;
 def Graph_NegativeOp : Graph_UnaryOp<"negative", Graph_NumberTensor, "`-x`; integers wrap">;
 def Graph_SignOp : Graph_UnaryOp<"sign", Graph_NumberTensor, "-1, 0 or 1; NaN for a NaN">;
+def Graph_ReluOp : Graph_UnaryOp<"relu", Graph_NumberTensor, "`maximum(x, 0)`">;
 def Graph_SquareOp : Graph_UnaryOp<"square", Graph_NumberTensor, "`x * x`">;
 def Graph_FloorOp : Graph_UnaryOp<"floor", Graph_NumberTensor, "Rounds down">;
 def Graph_CeilOp : Graph_UnaryOp<"ceil", Graph_NumberTensor, "Rounds up">;

@@ -1,6 +1,6 @@
 //! Shape inference, which is also how tensor ops verify their result types.
 
-use crate::graph::{BroadcastToOp, ElementwiseOp};
+use crate::graph::{BroadcastToOp, ElementwiseOp, MatmulOp, PermuteDimsOp};
 use crate::image::ResizeOp;
 use ferrolect_framework::prelude::*;
 
@@ -39,5 +39,7 @@ pub trait InferShape<'a>: OpView<'a> {
 pub fn inferred_type(op: Op<'_>) -> Option<Result<Type<'_>>> {
     (op.cast().map(ElementwiseOp::refined_type))
         .or_else(|| op.cast().map(BroadcastToOp::refined_type))
+        .or_else(|| op.cast().map(MatmulOp::refined_type))
+        .or_else(|| op.cast().map(PermuteDimsOp::refined_type))
         .or_else(|| op.cast().map(ResizeOp::refined_type))
 }

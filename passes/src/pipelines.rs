@@ -17,6 +17,7 @@ impl Pipeline for ToLinalg {
         Ok([
             "inline{default-pipeline=}",
             "symbol-dce",
+            "graph-flatten-tuples",
             // Before `canonicalize`, since upstream's folds of TOSA ops do not all keep values.
             "convert-from-tosa",
             "canonicalize",

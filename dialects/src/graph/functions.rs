@@ -78,6 +78,7 @@ impl ElementwiseKind {
             }
             Sign if unsigned => x.min_unsigned(1),
             Sign => x.min(1).max(-1),
+            Relu => maximum(x, x.literal(0)),
             Square => x * x,
             Floor | Ceil | Trunc | Round | Nearbyint if !is_float => x,
             Floor => x.floor(),

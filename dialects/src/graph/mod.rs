@@ -4,9 +4,14 @@ pub mod broadcast;
 pub(crate) mod constant;
 mod elementwise;
 mod functions;
+mod kernel;
+mod matmul;
+mod permute;
 mod simplify;
+mod tuple;
 
 pub use functions::convert;
+pub use matmul::{Loop, Product};
 
 use ferrolect_framework::prelude::*;
 

@@ -1,6 +1,6 @@
 //! `convert-graph-to-linalg`.
 
-use super::{Legalizer, as_result, convert, convert_constant};
+use super::{Legalizer, as_result, convert, convert_constant, kernel, matrix};
 use crate::checks::ShapeCode;
 use crate::emit::{Emit, Emitter, Index};
 use crate::kernel::stretch;
@@ -53,11 +53,15 @@ impl Pass for ConvertGraph {
 
     fn run<'a>(&self, module: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
         let lowering = &Lowering { legalizer: Legalizer::new(rewriter), joins: RefCell::default() };
+        let kernels = &kernel::Kernels::of(module);
         convert(module, rewriter, graph::DIALECT.name, |conversion| {
             let builtin = conversion
                 .pattern(|op: ConstantOp, converter| convert_constant(*op, converter))
                 .pattern(|op, converter| lowering.elementwise(op, converter))
-                .pattern(|op, converter| lowering.broadcast_to(op, converter));
+                .pattern(|op, converter| lowering.broadcast_to(op, converter))
+                .pattern(|op, converter| matrix::matmul(op, &lowering.legalizer, converter))
+                .pattern(|op, converter| matrix::permute(op, &lowering.legalizer, converter))
+                .pattern(|op, converter| kernels.call(op, &lowering.legalizer, converter));
             self.custom.iter().fold(builtin, |conversion: Conversion, (name, legalization)| {
                 conversion
                     .pattern_by_name(&[name], |op, converter| {

@@ -6,6 +6,9 @@
 mod dims;
 mod graph;
 mod image;
+mod kernel;
+mod matrix;
+pub(crate) mod tuples;
 
 pub use dims::ConvertDims;
 pub use graph::{ConvertGraph, Legalization};
@@ -22,7 +25,8 @@ use ferrolect_framework::prelude::*;
 /// The argument or result attribute that says that a signless tensor holds unsigned integers.
 pub const UNSIGNED: &str = "graph.unsigned";
 
-const DIALECTS: &[&str] = &["arith", "cf", "func", "linalg", "math", "tensor"];
+const DIALECTS: &[&str] =
+    &["arith", "bufferization", "cf", "func", "linalg", "math", "memref", "tensor"];
 
 /// What the patterns of one pass share.
 pub struct Legalizer<'a, 'r> {
@@ -92,6 +96,7 @@ fn convert<'a, 'p>(
     dialect: &'static str,
     populate: impl FnOnce(Conversion<'a, 'p>) -> Conversion<'a, 'p>,
 ) -> Result {
+    tuples::flatten(module, rewriter)?;
     for function in functions(module) {
         record_unsigned(function, rewriter);
     }

@@ -1,0 +1,68 @@
+//! The lowering of `graph.call_kernel`: a `func.call` between `bufferization`'s two bridges.
+
+use super::Legalizer;
+use crate::checks::ShapeCode;
+use crate::emit::{Emit, signature};
+use ferrolect_dialects::graph::{CallKernelOp, broadcast};
+use ferrolect_framework::conversion::Converter;
+use ferrolect_framework::prelude::*;
+use ferrolect_scalar::Program;
+use rustc_hash::FxHashMap;
+
+/// A module's functions, by name.
+pub struct Kernels<'a>(FxHashMap<&'a str, Op<'a>>);
+
+impl<'a> Kernels<'a> {
+    pub fn of(module: Op<'a>) -> Self {
+        let ops = module.body().into_iter().flat_map(Block::ops);
+        Self(ops.filter_map(|op| Some((op.symbol_name()?, op))).collect())
+    }
+
+    pub fn call(
+        &self,
+        op: CallKernelOp<'a>,
+        legalizer: &Legalizer<'a, '_>,
+        converter: &Converter<'a, '_>,
+    ) -> Result<Vec<Value<'a>>> {
+        let callee = self.0.get(op.callee()).ok_or("lies in a nested module")?;
+        let (inputs, unit) = (op.inputs(), converter.context().unit_attr());
+        let mut parameters = signature(*callee).0;
+        let outputs = op.shaped_outputs().into_iter().zip(parameters.split_off(inputs.len()));
+
+        // Casts are on tensors, where they are checked.
+        let mut buffers = Vec::new();
+        for (input, parameter) in inputs.iter().zip(parameters) {
+            let tensor = converter.cast_shape(converter.convert(*input), tensor_of(parameter));
+            let buffer = converter.op("bufferization.to_buffer").operands([tensor]);
+            buffers.push(buffer.attribute("read_only", unit).value(parameter));
+        }
+        for ((output, shape), parameter) in outputs {
+            let program = Program::new();
+            let code = ShapeCode::new(&program, converter);
+            let asked = code.inputs(&match shape {
+                Some(shape) => legalizer.entries(shape, converter),
+                None => legalizer.extents_of(output)?,
+            });
+            broadcast::require_stretches(&code.checks, &[], &asked);
+            let declared = code.inputs(&code.result_extents(&asked, output.ty()));
+            let extents = code.result_extents(&declared, parameter);
+            code.assert_all(*op, legalizer.rewriter)?;
+            let buffer = converter.allocate(parameter.element(), &extents);
+            buffers.push(converter.cast_shape(buffer, parameter));
+        }
+        converter.call(op.callee(), &buffers, &[]);
+
+        let result = |(buffer, output): (Value<'a>, Value<'a>)| {
+            let tensor = (converter.op("bufferization.to_tensor").operands([buffer]))
+                .attribute("restrict", unit)
+                .attribute("writable", unit)
+                .value(tensor_of(buffer.ty()));
+            converter.cast_shape(tensor, converter.convert_type(output.ty()))
+        };
+        Ok(buffers.split_off(inputs.len()).into_iter().zip(op.outputs()).map(result).collect())
+    }
+}
+
+fn tensor_of(buffer: Type<'_>) -> Type<'_> {
+    buffer.element().tensor(&buffer.shape().expect("a kernel takes ranked memrefs"))
+}
