@@ -7,9 +7,7 @@
 
 mod lanes;
 mod launch;
-mod nest;
 mod permute;
-mod scope;
 mod stages;
 mod stream;
 mod traffic;
@@ -21,7 +19,7 @@ pub use stages::StageLoops;
 
 use crate::emit::{IndexOps, functions, is_public};
 use crate::extents::Extents;
-use crate::kernel::{Generic, Node};
+use crate::kernel::{Generic, nest, scope};
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate;
@@ -52,22 +50,7 @@ impl Pass for GenerateCpu {
         let public = functions(module).into_iter().filter(|&function| is_public(function));
         for generic in public.flat_map(Op::descendants).filter_map(Generic::of) {
             let (kernel, host) = (generic.kernel(&extents), rewriter.before(generic.op));
-            let sources: Vec<_> = kernel
-                .nodes
-                .iter()
-                .filter_map(
-                    |node| if let Node::Read(source, _) = node { Some(*source) } else { None },
-                )
-                .collect();
-            // Kernels compute some elements twice, which is only right if nothing they read is written.
-            let is_fresh = |output: &Value<'a>| {
-                launch::allocation(*output).is_some_and(|own| {
-                    sources.iter().all(|&source| launch::allocation(source) != Some(own))
-                })
-            };
-            if !generic.outputs.iter().all(is_fresh)
-                || !sources.iter().all(|source| is_row_major(source.ty()))
-            {
+            if !Nest::suits(&kernel, &generic.outputs) {
                 continue;
             }
             if kernel.iterations() != Some(0.0) {
@@ -108,10 +91,4 @@ impl GenerateCpu {
             ),
         }
     }
-}
-
-fn is_row_major(buffer: Type) -> bool {
-    buffer.shape().is_some_and(|shape| {
-        buffer == crate::buffers::storage_type(buffer.element()).memref(&shape)
-    })
 }

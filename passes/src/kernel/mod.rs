@@ -4,8 +4,14 @@
 mod cost;
 mod export;
 mod import;
+pub mod nest;
+mod outline;
+pub mod scope;
+mod tables;
 
 pub use import::Generic;
+pub use outline::Outliner;
+pub use tables::{Tables, allocation};
 
 use crate::emit::{Index, IndexOps};
 use ferrolect_framework::prelude::*;

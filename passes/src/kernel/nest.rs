@@ -2,7 +2,7 @@
 
 use crate::emit::{Index, IndexOps};
 use crate::extents::Extents;
-use crate::kernel::{Id, Kernel, Node};
+use crate::kernel::{Id, Kernel, Node, allocation};
 use ferrolect_framework::prelude::*;
 
 /// A product that is kept symbolic, so that equal dynamic strides are seen to be equal.
@@ -103,6 +103,20 @@ struct Address<'a> {
 }
 
 impl<'a> Nest<'a> {
+    /// Whether a kernel reads only row-major buffers, and writes only others that are fresh.
+    ///
+    /// Schedules compute some elements twice, which is only right if nothing they read is written.
+    pub fn suits(kernel: &Kernel<'a>, outputs: &[Value<'a>]) -> bool {
+        let source =
+            |node: &Node<'a>| if let Node::Read(source, _) = node { Some(*source) } else { None };
+        let sources: Vec<_> = kernel.nodes.iter().filter_map(source).collect();
+        let is_fresh = |output: &Value<'a>| {
+            allocation(*output)
+                .is_some_and(|own| sources.iter().all(|&source| allocation(source) != Some(own)))
+        };
+        outputs.iter().all(is_fresh) && sources.iter().all(|source| is_row_major(source.ty()))
+    }
+
     /// Strides and flat views are built at `host`, outside the kernel.
     pub fn new(
         mut kernel: Kernel<'a>,
@@ -283,4 +297,10 @@ fn flatten<'a>(buffer: Value<'a>, size: Index<'a>, host: &Builder<'a>) -> Value<
     .attribute("static_sizes", context.integers_attr(&[i64::MIN]))
     .attribute("static_strides", context.integers_attr(&[1]))
     .value(buffer.ty().element().memref(&[None]))
+}
+
+fn is_row_major(buffer: Type) -> bool {
+    buffer.shape().is_some_and(|shape| {
+        buffer == crate::buffers::storage_type(buffer.element()).memref(&shape)
+    })
 }
