@@ -69,7 +69,7 @@ impl LowerIntrinsics {
 }
 
 fn lower<'a>(op: Op<'a>, lowering: &Lowering, rewriter: &Rewriter<'a>) -> Result {
-    let Some(scalar) = scalar_op(op) else { return Ok(()) };
+    let Some(scalar) = scalar_op(op) else { return refuse_if_function(op, lowering) };
     let (result, operands) = (op.result(0), op.operands());
     let lanes = lanes_of(result.ty());
     // Index arithmetic, and a choice between whole values, are no scalar functions.
@@ -82,7 +82,7 @@ fn lower<'a>(op: Op<'a>, lowering: &Lowering, rewriter: &Rewriter<'a>) -> Result
         Element::of(value.ty()).filter(|_| is_lane_wise(value) && !value.ty().is_tensor())
     });
     let Some(types) = types.map(|element| Some(element?.scalar)).collect::<Option<Vec<_>>>() else {
-        return Ok(());
+        return refuse_if_function(op, lowering);
     };
 
     let (program, mut emitter) = (Program::new(), Emitter::new(rewriter.before(op), lanes));
@@ -102,6 +102,20 @@ fn lower<'a>(op: Op<'a>, lowering: &Lowering, rewriter: &Rewriter<'a>) -> Result
         rewriter.replace(op, &[emitter.emit(lowered)]);
     }
     Ok(())
+}
+
+/// What is beyond the rules is left to LLVM, unless LLVM would need a library for it.
+fn refuse_if_function(op: Op, lowering: &Lowering) -> Result {
+    if op.dialect() != "math" {
+        return Ok(());
+    }
+    let r#type = op.operand(0).ty();
+    let element = r#type.element();
+    if r#type.is_tensor() || element.is_index() || element.as_integer().is_some() {
+        return Ok(());
+    }
+    let (name, target) = (op.name(), lowering.target());
+    Err(op.location().error(format_args!("no rule lowers '{name}' on {type} for target {target}")))
 }
 
 fn declare_library_functions<'a>(module: Op<'a>, rewriter: &Rewriter<'a>) {
