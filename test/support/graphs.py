@@ -57,17 +57,26 @@ class Graph:
         return self._define(array.shape, ELEMENTS[array.dtype], text)
 
     def apply(self, case, operands):
-        """The operands are scalars, or have one shape."""
         names, types = ", ".join(x.name for x in operands), ", ".join(x.type for x in operands)
-        shape = max((x.shape for x in operands), key=len)
+        shapes = [x.shape for x in operands]
+        is_dynamic = any(None in shape for shape in shapes)
+        shape = (None,) * max(map(len, shapes)) if is_dynamic else np.broadcast_shapes(*shapes)
         return self._define(shape, case.result, f"graph.{case.op} {names} : ({types}) ->")
+
+    @property
+    def body(self):
+        return "".join(self._lines)
 
     def __str__(self):
         arguments = ", ".join(f"{x.name}: {x.type}" for x in self._arguments.values())
         names = ", ".join(x.name for x in self.results)
         types = ", ".join(x.type for x in self.results)
-        body = "".join(self._lines) + f"  return {names} : {types}\n"
+        body = f"{self.body}  return {names} : {types}\n"
         return f"func.func @main({arguments}) -> ({types}) {{\n{body}}}\n"
+
+    def kernel_count(self):
+        fused = harness.optimize(str(self), "--ferrolect-to-linalg", "--ferrolect-fuse")
+        return fused.count("linalg.generic")
 
     def run(self, *options):
         options += ("--no-specialize",) * self.dynamic

@@ -61,6 +61,11 @@ def run(module, inputs, *options, results=1):
         return [a.view(ml_dtypes.bfloat16) if a.dtype.kind == "V" else a for a in arrays]
 
 
+def optimize(module, *flags):
+    """What `ferrolect-opt` makes of MLIR text."""
+    return subprocess.check_output(["ferrolect-opt", *flags], input=module, text=True)
+
+
 def refusal(module, inputs, *options):
     """The message with which `ferrolect run` refuses."""
     try:

@@ -187,6 +187,7 @@ OPS = {
     "abs": _arithmetic(1, abs),
     "negative": _arithmetic(1, operator.neg),
     "sign": _arithmetic(1, lambda x: (x > 0) - (x < 0), np.sign),
+    "relu": _arithmetic(1, lambda x: max(x, 0), lambda x: _maximum(x, np.zeros_like(x))),
     "square": _arithmetic(1, lambda x: x * x),
     "floor": _arithmetic(1, int, np.floor),
     "ceil": _arithmetic(1, int, np.ceil),

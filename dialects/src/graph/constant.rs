@@ -3,6 +3,7 @@
 use super::ConstantOp;
 use ferrolect_framework::ir::Elements;
 use ferrolect_framework::prelude::*;
+use std::collections::HashSet;
 
 /// A folded result of up to this size is never worth a kernel.
 const SMALL_BYTES: i64 = 16 << 10;
@@ -20,22 +21,15 @@ fn bytes(r#type: Type) -> Option<i64> {
 /// Whether `op`'s result is small, or no larger than the constants that folding it would free.
 pub fn is_worth_folding(op: Op, constants: &[Elements]) -> bool {
     let dies = |operand: Value| operand.all_uses(|place| place.user == op);
-    let mut freed: Vec<_> = op
+    let freed: HashSet<_> = op
         .operands()
         .into_iter()
         .zip(constants)
-        .filter(|(_, constant)| constant.splat().is_none())
+        .filter(|&(operand, constant)| constant.splat().is_none() && dies(operand))
+        .map(|(operand, _)| operand)
         .collect();
-    freed.dedup();
-    bytes(op.result(0).ty()).is_some_and(|size| {
-        size <= SMALL_BYTES
-            || size
-                <= freed
-                    .into_iter()
-                    .filter(|&(operand, _)| dies(operand))
-                    .filter_map(|(operand, _)| bytes(operand.ty()))
-                    .sum()
-    })
+    let freed = freed.into_iter().filter_map(|operand| bytes(operand.ty())).sum();
+    bytes(op.result(0).ty()).is_some_and(|size| size <= SMALL_BYTES.max(freed))
 }
 
 /// The values of `constant`, broadcast to `shape`, in row-major order.
