@@ -1,30 +1,28 @@
 //! `ferrolect-generate-cpu`: turns each fused generic into a threaded vector kernel.
 //!
-//! A [`nest::Nest`] is a kernel with flat addresses and as few loops as they allow. Two schedules
+//! A [`Nest`] is a kernel with flat addresses and as few loops as they allow. Two schedules
 //! run one: [`stream`] for addresses that are linear in the innermost loop, and [`window`] for
 //! those that tables drive. Both compute every element by the same lane-wise ops, so no value
 //! depends on its position, on the tensor's length or on the number of threads.
 
 mod lanes;
 mod launch;
-mod permute;
 mod stages;
 mod stream;
 mod traffic;
 mod window;
-mod window_plan;
 
 pub use launch::{KERNEL, KERNEL_CONTROL_ARGUMENTS};
 pub use stages::StageLoops;
 
 use crate::emit::{IndexOps, functions, is_public};
 use crate::extents::Extents;
-use crate::kernel::{Generic, nest, scope};
+use crate::kernel::Generic;
+use crate::kernel::nest::Nest;
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate;
 use launch::Launcher;
-use nest::Nest;
 
 /// Replaces the parallel generics of public functions with calls of kernels.
 #[derive(Clone, Default)]

@@ -13,7 +13,16 @@ use ferrolect_framework::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// On an `scf.for`: no iteration reads what another writes.
-pub const INDEPENDENT: &str = "ferrolect.independent";
+const INDEPENDENT: &str = "ferrolect.independent";
+
+/// Lets this pass stage the loop whose body `builder` is in.
+pub fn mark_independent<'a>(builder: &Builder<'a>, rewriter: &Rewriter<'a>) {
+    rewriter.set_attribute(
+        builder.block().parent().expect("a loop holds its body"),
+        INDEPENDENT,
+        builder.context().unit_attr(),
+    );
+}
 
 /// Registers of each passed value in a strip: enough to hide the start of a loop, and few enough
 /// for all of them to stay in the L1 cache.

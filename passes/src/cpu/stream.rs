@@ -5,9 +5,9 @@
 
 use super::lanes::Block;
 use super::launch::Launcher;
-use super::nest::Nest;
-use super::scope::{Scope, units_of};
-use super::stages::INDEPENDENT;
+use crate::kernel::nest::Nest;
+use crate::kernel::scope::{Scope, units_of};
+use super::stages::mark_independent;
 use super::traffic::Traffic;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
 use crate::target::Architecture;
@@ -28,6 +28,11 @@ pub struct Schedule<'a, 'n> {
     register_lanes: usize,
 }
 
+/// Long bodies are staged later, which overlaps their iterations better than unrolling can.
+pub fn registers_per_block(cost: usize) -> usize {
+    if cost <= SHORT_BODY { 4 } else { 2 }
+}
+
 impl<'a, 'n> Schedule<'a, 'n> {
     pub fn choose(nest: &'n Nest<'a>, architecture: Architecture) -> Self {
         let last = nest.extents.len() - 1;
@@ -35,8 +40,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
             nest.loops_of(id) >> last.saturating_sub(1) != 0 && !nest.kernel.type_of(id).is_index()
         };
         let register_lanes = architecture.vector_bytes() / nest.widest_bytes(is_vector);
-        // Long bodies are staged later, which overlaps their iterations better than unrolling can.
-        let registers = if nest.kernel.cost() <= SHORT_BODY { 4 } else { 2 };
+        let registers = registers_per_block(nest.kernel.cost());
         let extent = |level: usize| nest.extents[level].as_static().map(|extent| extent as usize);
         let is_packable = |&inner: &usize| {
             last > 0 && inner < 2 * register_lanes && nest.indirect_loops() >> (last - 1) == 0
@@ -78,19 +82,40 @@ impl<'a, 'n> Schedule<'a, 'n> {
         self.block.length
     }
 
-    /// `rows_are_long` promises that a dynamic row holds at least one block.
-    pub fn launch(&self, host: &Builder<'a>, launcher: &Launcher<'a, '_>, rows_are_long: bool) {
+    /// `rows_are_pixels` promises many rows, each of at least one block.
+    pub fn launch(&self, host: &Builder<'a>, launcher: &Launcher<'a, '_>, rows_are_pixels: bool) {
+        let Self { nest, block, .. } = *self;
+        let traffic = Traffic::choose(
+            nest,
+            block,
+            rows_are_pixels,
+            self.architecture,
+            host,
+            launcher.rewriter,
+        );
+        let launch = |host: &Builder<'a>, traffic| self.launch_with(host, launcher, rows_are_pixels, &traffic);
+        // A short body would spend much of its time on asking whether the tensors are large.
+        match traffic.undecided().filter(|_| nest.kernel.cost() <= SHORT_BODY) {
+            Some(veto) => host.either(host.test(veto, Eq, 0), |host| launch(host, traffic.decided(true)), |host| launch(host, traffic.decided(false))),
+            None => launch(host, traffic),
+        }
+    }
+
+    fn launch_with(&self, host: &Builder<'a>, launcher: &Launcher<'a, '_>, rows_are_pixels: bool, traffic: &Traffic<'a, '_>) {
         let Self { nest, block, .. } = *self;
         let (extent, length) = (nest.extents[block.level], block.length as i64);
         let tile = length * TILE_ELEMENTS.div_ceil(block.elements()) as i64;
         // The last tile of a row takes the remainder, so that no tile is shorter than a block.
-        let tiles = host.max(host.divide(extent, tile), host.min(extent, 1));
+        let tiles = if rows_are_pixels {
+            Index::Static(1)
+        } else {
+            host.max(host.divide(extent, tile), host.min(extent, 1))
+        };
         let (units, count) = units_of(host, &nest.extents[..block.level], tiles);
         let unit_elements = host
             .multiply(host.divide(extent, host.max(tiles, 1)), block.packed.unwrap_or(1) as i64);
         let grain = host
             .divide_up(nest.elements_per_grain(self.register_lanes), host.max(unit_elements, 1));
-        let traffic = Traffic::choose(nest, block, self.architecture, host, launcher.rewriter);
         let outputs: Vec<_> = nest.outputs().map(|output| nest.accesses[output].buffer).collect();
         launcher.launch(host, count, grain, &outputs, |builder, range| {
             Scope::root(nest, builder).walk(
@@ -112,9 +137,9 @@ impl<'a, 'n> Schedule<'a, 'n> {
                         [builder.multiply(begin, tile), last_tile()]
                     };
                     let blocks = |builder: &Builder<'a>| {
-                        self.blocks(builder, scope, row, &traffic, launcher)
+                        self.blocks(builder, scope, row, traffic, launcher)
                     };
-                    if extent.as_static().is_some() || rows_are_long {
+                    if extent.as_static().is_some() || rows_are_pixels {
                         return blocks(builder);
                     }
                     builder.either(builder.test(extent, Sge, length), blocks, |builder| {
@@ -145,11 +170,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
         builder.for_loop(
             [builder.subtract(begin, lead), end, Index::Static(length)],
             |builder, laid| {
-                launcher.rewriter.set_attribute(
-                    builder.block().parent().expect("the loop"),
-                    INDEPENDENT,
-                    builder.context().unit_attr(),
-                );
+                mark_independent(builder, launcher.rewriter);
                 let start = if lead == Index::Static(0) { laid } else { builder.max(laid, begin) };
                 let start = if divides { start } else { builder.min(start, last) };
                 let scopes: Vec<_> = vectors

@@ -2,26 +2,30 @@
 
 use super::lanes::Block;
 use super::launch::stack_buffer;
-use super::nest::Nest;
-use super::scope::Scope;
+use crate::kernel::nest::Nest;
+use crate::kernel::scope::Scope;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate::Eq;
+use rustc_hash::FxHashSet;
 
 const CACHE_LINE: i64 = 64;
-/// Outputs of this size bypass the cache: they would not stay in it, and would evict the inputs.
-const LARGE_BYTES: i64 = 8 << 20;
+/// A kernel that touches this much writes around the cache, in which its output would not stay.
+const LARGE_BYTES: i64 = 24 << 20;
 /// Rows this long hide the cost of the partial cache lines at their ends.
 const LONG_ROW_BYTES: i64 = 2048;
 const PREFETCH_BYTES: i64 = 2048;
 
+#[derive(Clone, Copy)]
 pub struct Traffic<'a, 'n> {
     nest: &'n Nest<'a>,
     rewriter: &'n Rewriter<'a>,
     block: Block,
     /// Whether the tensors may be large.
     prefetches: bool,
+    /// Whether blocks are shifted to start at cache lines.
+    realigns: bool,
     /// `None` if the kernel never writes around the cache. Else 0 in the calls where it does, and
     /// 1 in the others, which makes every address look unaligned.
     veto: Option<Index<'a>>,
@@ -31,29 +35,51 @@ impl<'a, 'n> Traffic<'a, 'n> {
     pub fn choose(
         nest: &'n Nest<'a>,
         block: Block,
+        rows_are_short: bool,
         architecture: Architecture,
         host: &Builder<'a>,
         rewriter: &'n Rewriter<'a>,
     ) -> Self {
-        let bytes =
-            |extents| host.multiply(host.product(extents), element_bytes(nest, nest.first_output));
-        let (total, row) = (bytes(&nest.extents), bytes(&nest.extents[block.level..]));
+        let mut seen = FxHashSet::default();
+        let distinct =
+            (0..nest.accesses.len()).filter(|&access| seen.insert(nest.accesses[access].buffer));
+        let total = distinct.fold(Index::Static(0), |total, access| {
+            host.add(total, host.multiply(nest.accesses[access].size, element_bytes(nest, access)))
+        });
+        let row = host.multiply(
+            host.product(&nest.extents[block.level..]),
+            element_bytes(nest, nest.first_output),
+        );
         let is_below = |value, limit: i64| host.min(host.max(host.subtract(limit, value), 0), 1);
-        let is_ragged = host.min(is_below(row, LONG_ROW_BYTES), host.mask(row, CACHE_LINE - 1));
-        let veto = host.max(is_below(total, LARGE_BYTES), is_ragged);
+        let is_short =
+            if rows_are_short { Index::Static(1) } else { is_below(row, LONG_ROW_BYTES) };
+        let veto = host
+            .max(is_below(total, LARGE_BYTES), host.min(is_short, host.mask(row, CACHE_LINE - 1)));
         let fills_lines =
             block.elements() as i64 * element_bytes(nest, nest.first_output) % CACHE_LINE == 0;
         let streams = architecture.has_streaming_stores()
             && nest.outputs().len() == 1
             && fills_lines
             && veto != Index::Static(1);
-        let widest =
-            (0..nest.accesses.len()).map(|access| element_bytes(nest, access)).max().unwrap_or(1);
-        let prefetches = host
-            .product(&nest.extents)
-            .as_static()
-            .is_none_or(|elements| elements.saturating_mul(widest) >= LARGE_BYTES);
-        Self { nest, rewriter, block, prefetches, veto: streams.then_some(veto) }
+        Self {
+            nest,
+            rewriter,
+            block,
+            prefetches: !rows_are_short
+                && total.as_static().is_none_or(|total| total >= LARGE_BYTES),
+            realigns: block.packed.is_none() && is_short != Index::Static(1),
+            veto: streams.then_some(veto),
+        }
+    }
+
+    /// A value that is 0 in the calls that write around the cache, if not all or none do.
+    pub fn undecided(&self) -> Option<Value<'a>> {
+        self.veto?.as_value()
+    }
+
+    /// The traffic of just the calls that write around the cache, or of just the others.
+    pub fn decided(&self, streams: bool) -> Self {
+        Self { prefetches: self.prefetches && streams, veto: streams.then_some(Index::Static(0)), ..*self }
     }
 
     /// How far the output's element at `offset` lies past the start of its cache line, in bytes.
@@ -73,10 +99,7 @@ impl<'a, 'n> Traffic<'a, 'n> {
     /// How many elements before `offset` to lay blocks from, so that all but a row's ends fill lines.
     pub fn lead(&self, builder: &Builder<'a>, offset: Index<'a>) -> Index<'a> {
         let bytes = element_bytes(self.nest, self.nest.first_output);
-        let is_short = self.nest.extents[self.block.level]
-            .as_static()
-            .is_some_and(|extent| extent * bytes < LONG_ROW_BYTES);
-        let veto = self.veto.filter(|_| self.block.packed.is_none() && !is_short);
+        let veto = self.veto.filter(|_| self.realigns);
         veto.map_or(Index::Static(0), |veto| {
             builder.multiply(
                 builder.divide(self.misalignment(builder, offset), bytes),

@@ -4,6 +4,7 @@ use crate::emit::{Index, IndexOps};
 use crate::extents::Extents;
 use crate::kernel::{Id, Kernel, Node, allocation};
 use ferrolect_framework::prelude::*;
+use rustc_hash::FxHashMap;
 
 /// A product that is kept symbolic, so that equal dynamic strides are seen to be equal.
 #[derive(Clone, Debug)]
@@ -154,10 +155,14 @@ impl<'a> Nest<'a> {
             value: stride.materialize(host),
             symbolic: stride.clone(),
         };
+        let mut flat = FxHashMap::default();
         let accesses = addresses.iter().map(|address| {
-            let size = host.product(&address.shape);
+            let (buffer, size) = *flat.entry(address.source).or_insert_with(|| {
+                let size = host.product(&address.shape);
+                (flatten(address.source, size, host), size)
+            });
             Access {
-                buffer: flatten(address.source, size, host),
+                buffer,
                 size,
                 node: address.node,
                 steps: groups

@@ -1,15 +1,20 @@
-//! The code that cuts a row into blocks for the [window](super::window) schedule.
+//! The code that cuts a row into blocks for the window schedule.
 //!
 //! It is generated rather than run here, so static and run-time geometry take the same path. The
 //! launcher keeps its tables between calls.
 
-use super::launch::Launcher;
-use super::scope::Scope;
-use super::window::Schedule;
+use super::Schedule;
 use crate::buffers::{storage_type, to_storage};
+use crate::cpu::launch::Launcher;
+use crate::kernel::scope::Scope;
 use crate::emit::{Emit, Index, IndexOps};
 use ferrolect_framework::prelude::*;
-use ferrolect_scalar::IntPredicate::Slt;
+use ferrolect_scalar::IntPredicate::{Eq, Sle, Slt};
+
+/// The blocks that are swept together. Their buffers stay in the L1 cache.
+pub const TILE_BLOCKS: usize = 64;
+/// A tile is dense if its windows span at most this many vectors for each of its blocks.
+pub const SWEPT_WINDOWS_PER_BLOCK: usize = 3;
 
 pub struct Plan<'a> {
     /// The value in each column of each tabulated node.
@@ -18,8 +23,22 @@ pub struct Plan<'a> {
     pub lanes: Vec<Value<'a>>,
     /// For each block, its first column and then where each window starts. The row's length follows.
     blocks: Value<'a>,
-    /// For each window, a bound on where it starts.
-    highest_bases: Value<'a>,
+    /// For each tile, the offset of its lowest window, and how far its windows reach from there.
+    tiles: Value<'a>,
+    /// The number of blocks, whether all tiles are dense, and a bound on where each window starts.
+    summary: Value<'a>,
+}
+
+const BLOCK_COUNT: i64 = 0;
+const IS_DENSE: i64 = 1;
+const HIGHEST_BASES: i64 = 2;
+
+/// A run of blocks.
+pub struct Tile<'a> {
+    /// The positions of its first block and of the one after its last.
+    pub blocks: [Index<'a>; 2],
+    pub lowest: Index<'a>,
+    pub span: Index<'a>,
 }
 
 impl<'a> Plan<'a> {
@@ -50,22 +69,28 @@ impl<'a> Plan<'a> {
                 .collect(),
             lanes: schedule.windows.iter().map(|_| table(lane_type, padded)).collect(),
             blocks: table(context.index(), host.multiply(host.add(row_length, 1), windows + 1)),
-            highest_bases: table(context.index(), Index::Static(windows)),
+            tiles: table(
+                context.index(),
+                host.add(host.divide(row_length, TILE_BLOCKS as i64 / 2), 2),
+            ),
+            summary: table(context.index(), Index::Static(HIGHEST_BASES + windows)),
         };
         let offsets: Vec<_> =
             schedule.windows.iter().map(|_| table(context.index(), padded)).collect();
         let written =
-            [&plan.tables[..], &plan.lanes, &[plan.blocks, plan.highest_bases], &offsets].concat();
+            [&plan.tables[..], &plan.lanes, &[plan.blocks, plan.tiles, plan.summary], &offsets]
+                .concat();
         launcher.launch(host, host.min(row_length, 1), Index::Static(1), &written, |builder, _| {
             plan.tabulate(builder, schedule, row_length, &offsets);
             plan.cut(builder, schedule.lanes() as i64, row_length, &offsets);
+            plan.measure_tiles(builder, schedule.lanes() as i64);
         });
         plan
     }
 
-    /// The position in the list of blocks after `block`. The first is at 0.
-    pub fn next(&self, builder: &Builder<'a>, block: Index<'a>) -> Index<'a> {
-        builder.add(block, self.lanes.len() as i64 + 1)
+    /// How far apart the positions of two blocks are. The first is at 0.
+    pub fn block_words(&self) -> i64 {
+        self.lanes.len() as i64 + 1
     }
 
     pub fn start(&self, builder: &Builder<'a>, block: Index<'a>) -> Index<'a> {
@@ -77,7 +102,75 @@ impl<'a> Plan<'a> {
     }
 
     pub fn highest_base(&self, builder: &Builder<'a>, window: usize) -> Index<'a> {
-        builder.read(self.highest_bases, &[Index::Static(window as i64)]).into()
+        builder.read(self.summary, &[Index::Static(HIGHEST_BASES + window as i64)]).into()
+    }
+
+    /// 1 if no tile's windows lie far apart, else 0.
+    pub fn is_dense(&self, builder: &Builder<'a>) -> Index<'a> {
+        builder.read(self.summary, &[Index::Static(IS_DENSE)]).into()
+    }
+
+    pub fn for_each_tile(&self, builder: &Builder<'a>, body: impl FnOnce(&Builder<'a>, Tile<'a>)) {
+        self.over_tiles(builder, |builder, entry, blocks| {
+            let [lowest, span] =
+                [0, 1].map(|field| builder.read(self.tiles, &[builder.add(entry, field)]).into());
+            body(builder, Tile { blocks, lowest, span });
+        });
+    }
+
+    /// `body` gets each tile's position in `tiles`, and its blocks. The last takes the remainder.
+    fn over_tiles(
+        &self,
+        builder: &Builder<'a>,
+        body: impl FnOnce(&Builder<'a>, Index<'a>, [Index<'a>; 2]),
+    ) {
+        let blocks = builder.read(self.summary, &[Index::Static(BLOCK_COUNT)]);
+        let tiles = builder.max(builder.divide(blocks, TILE_BLOCKS as i64), 1);
+        builder.for_loop([Index::Static(0), tiles, Index::Static(1)], |builder, tile| {
+            let first = builder.multiply(tile, TILE_BLOCKS as i64);
+            let end = builder.choose(
+                builder.test(builder.add(tile, 1), Eq, tiles),
+                blocks,
+                builder.add(first, TILE_BLOCKS as i64),
+            );
+            body(
+                builder,
+                builder.multiply(tile, 2),
+                [first, end].map(|block| builder.multiply(block, self.block_words())),
+            );
+        });
+    }
+
+    fn measure_tiles(&self, builder: &Builder<'a>, lanes: i64) {
+        builder.write(builder.materialize(1), self.summary, &[Index::Static(IS_DENSE)]);
+        self.over_tiles(builder, |builder, entry, [first, end]| {
+            let initial = [i64::MAX, 0].map(|bound| builder.materialize(bound));
+            let bounds = builder.fold_loop(
+                [first, end, Index::Static(self.block_words())],
+                &initial,
+                |builder, block, bounds| {
+                    let bases =
+                        (0..self.lanes.len()).map(|window| self.base(builder, block, window));
+                    let (lowest, highest) = bases.fold(
+                        (bounds[0].into(), bounds[1].into()),
+                        |(lowest, highest), base| {
+                            (builder.min(lowest, base), builder.max(highest, base))
+                        },
+                    );
+                    vec![builder.materialize(lowest), builder.materialize(highest)]
+                },
+            );
+            let span = builder.add(builder.subtract(bounds[1], bounds[0]), lanes);
+            builder.write(bounds[0], self.tiles, &[entry]);
+            builder.write(builder.materialize(span), self.tiles, &[builder.add(entry, 1)]);
+            let limit = builder.multiply(
+                builder.divide(builder.subtract(end, first), self.block_words()),
+                SWEPT_WINDOWS_PER_BLOCK as i64 * lanes,
+            );
+            let is_dense =
+                builder.choose(builder.test(span, Sle, limit), self.is_dense(builder), 0);
+            builder.write(builder.materialize(is_dense), self.summary, &[Index::Static(IS_DENSE)]);
+        });
     }
 
     /// Fills the tables, and `offsets` with where each column reads through each window.
@@ -123,8 +216,8 @@ impl<'a> Plan<'a> {
             // A window starts early rather than reach past the last element that the row reads.
             builder.write(
                 builder.materialize(builder.max(builder.subtract(highest, lanes - 1), 0)),
-                self.highest_bases,
-                &[Index::Static(window)],
+                self.summary,
+                &[Index::Static(HIGHEST_BASES + window)],
             );
         }
     }
@@ -162,10 +255,18 @@ impl<'a> Plan<'a> {
                         );
                     });
                 }
-                vec![builder.materialize(self.next(builder, block)), builder.materialize(end)]
+                vec![
+                    builder.materialize(builder.add(block, self.block_words())),
+                    builder.materialize(end),
+                ]
             },
         );
         builder.write(ended[1], self.blocks, &[ended[0].into()]);
+        builder.write(
+            builder.materialize(builder.divide(ended[0], self.block_words())),
+            self.summary,
+            &[Index::Static(BLOCK_COUNT)],
+        );
     }
 }
 
