@@ -4,6 +4,7 @@
 //! it again with other contents: [`ConvertGraph`] takes legalizations, and [`LowerIntrinsics`] rules.
 
 mod abi;
+mod bf16;
 mod buffers;
 mod checks;
 mod cpu;
@@ -44,6 +45,7 @@ pub static EXTENSION: Extension =
         register(LowerIntrinsics::default());
         register(cpu::StageLoops::default());
         register(abi::LowerAbi);
+        register(bf16::Bf16ToBits);
         gpu::register_passes();
         partition::register_passes();
         tosa::register_passes();

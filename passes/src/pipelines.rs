@@ -62,6 +62,7 @@ impl ToLlvm {
             "ferrolect-lower-abi",
             "convert-to-llvm",
             "reconcile-unrealized-casts",
+            "ferrolect-bf16-to-bits",
         ]
         .join(",")
     }
