@@ -8,6 +8,8 @@ from bench.graph import Graph
 FERROLECT = "ferrolect"
 # Ferrolect with sizes and resize parameters that arrive at run time.
 FERROLECT_DYNAMIC = "ferrolect-dynamic"
+# MLIR's own `tosa-to-linalg`, which is shown beside the peers but is no rival.
+UPSTREAM = "upstream_tosa"
 
 
 @dataclass(frozen=True)

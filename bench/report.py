@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from bench.case import FERROLECT_DYNAMIC, Case
+from bench.case import FERROLECT_DYNAMIC, UPSTREAM, Case
 from bench.measure import OK, UNSUPPORTED, Measurement
 
 Row = dict[str, str]
@@ -50,8 +50,15 @@ def write_tsv(path: Path, outcomes: list[Outcome]) -> None:
 def _speed_table(entries: list[tuple[Outcome, Measurement]]) -> str:
     rows, ratios = [], []
     for outcome, ours in entries:
-        peers = [each for each in outcome.measurements if not each.is_ours and each.status == OK]
-        rows.append(_comparison(outcome.title(ours), ours, peers) | _accuracy(ours, peers))
+        others = [each for each in outcome.measurements if not each.is_ours and each.status == OK]
+        peers = [each for each in others if each.contender != UPSTREAM]
+        upstream = {
+            "Upstream tosa-to-linalg, µs": f"{each.time_us:.1f}"
+            for each in others
+            if (each.contender, each.form) == (UPSTREAM, ours.form)
+        }
+        row = _comparison(outcome.title(ours), ours, peers)
+        rows.append(row | _accuracy(ours, peers) | upstream)
         if ratio := _ratio(ours, peers):
             ratios.append(ratio)
         if rivals := [peer for peer in peers if peer.form == outcome.also_against]:

@@ -44,7 +44,7 @@ class _Function:
             literal = _literal(value.data.reshape(self.shape(value)))
             self.body.append(f"%{name} = graph.constant dense<{literal}> : {result_type}")
         elif value.resize:
-            for role, numbers in _resize_parameters(value.operands[0].shape, value.resize).items():
+            for role, numbers in resize_parameters(value.operands[0].shape, value.resize).items():
                 self.add_shape(f"%{name}_{role}", numbers)
                 operands += f", %{name}_{role}"
             op = f"image.resize {value.resize.mode} {operands}"
@@ -82,7 +82,7 @@ def _literal(array: Array) -> str:
     return f"{array:.9e}" if array.dtype.kind == "f" else str(array)
 
 
-def _resize_parameters(source: Shape, resize: Resize) -> dict[str, list[int]]:
+def resize_parameters(source: Shape, resize: Resize) -> dict[str, list[int]]:
     parameters: dict[str, list[int]] = {"scale": [], "offset": [], "border": []}
     for axis, new in zip(resize.axes, resize.size, strict=True):
         old = source[axis]

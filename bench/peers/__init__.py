@@ -12,7 +12,7 @@ import numpy as np
 from bench.graph import Array, Graph, Value
 
 COMPILERS = ("onnxruntime", "openvino", "iree", "xla", "torch", "tvm")
-PEERS = (*COMPILERS, "opencv", "numpy")
+PEERS = (*COMPILERS, "opencv", "numpy", "upstream_tosa")
 CACHE_LINE = 64
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from bench.case import FERROLECT, FERROLECT_DYNAMIC, Case, Form, Workload
+from bench.case import FERROLECT, FERROLECT_DYNAMIC, UPSTREAM, Case, Form, Workload
 from bench.graph import Graph, Resize, apply, argument, constant
 
 PEERS = ("opencv", "onnxruntime", "openvino", "torch")
@@ -52,7 +52,7 @@ class Job:
 
     def workload(self) -> Workload:
         layouts = LAYOUTS if self.channels > 1 else {"planar": True}
-        everyone = (FERROLECT, FERROLECT_DYNAMIC, *PEERS)
+        everyone = (FERROLECT, FERROLECT_DYNAMIC, *PEERS, UPSTREAM)
         forms = [Form(label, self.graph(planar), everyone) for label, planar in layouts.items()]
         if self.mode == "nearest":
             return Workload(forms, tolerance=0)
