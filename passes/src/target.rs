@@ -49,6 +49,10 @@ impl Architecture {
         }
     }
 
+    pub(crate) fn vector_registers(self) -> usize {
+        if self == Self::Avx2 { 16 } else { 32 }
+    }
+
     /// Arm's cores notice whole lines being written, and stop reading them in first.
     pub(crate) fn has_streaming_stores(self) -> bool {
         self != Self::AArch64

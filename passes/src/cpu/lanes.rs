@@ -3,8 +3,8 @@
 //! The vectors are several registers wide. LLVM splits them, which unrolls the loop and interleaves
 //! the copies, while MLIR and LLVM's IR passes see the body only once.
 
-use crate::kernel::scope::Scope;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
+use crate::kernel::scope::Scope;
 use crate::kernel::{Id, Node};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate;
@@ -113,7 +113,8 @@ impl Lanes {
     fn read<'a>(self, builder: &Builder<'a>, scope: &Scope<'a, '_>, id: Id) -> Value<'a> {
         let position = scope.nest.access_of(id);
         let (access, offset) = (&scope.nest.accesses[position], scope.offsets[position]);
-        let steps = &access.steps[self.block.level..];
+        let steps =
+            &access.steps[self.block.level..][..1 + usize::from(self.block.packed.is_some())];
         let varying: Vec<_> =
             access.indirect.iter().filter(|term| scope.value(term.0).ty().is_vector()).collect();
         if varying.is_empty() && steps.iter().all(|step| step.symbolic.is_constant_or_zero()) {

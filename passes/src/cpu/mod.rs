@@ -3,19 +3,21 @@
 //! A [`Nest`] is a kernel with flat addresses and as few loops as they allow. Two schedules
 //! run one: [`stream`] for addresses that are linear in the innermost loop, and [`window`] for
 //! those that tables drive. Both compute every element by the same lane-wise ops, so no value
-//! depends on its position, on the tensor's length or on the number of threads.
+//! depends on its position, on the tensor's length or on the number of threads. [`sum`] runs a nest
+//! whose last loop is added up.
 
 mod lanes;
 mod launch;
 mod stages;
 mod stream;
+mod sum;
 mod traffic;
 mod window;
 
 pub use launch::{KERNEL, KERNEL_CONTROL_ARGUMENTS};
 pub use stages::StageLoops;
 
-use crate::emit::{IndexOps, functions, is_public};
+use crate::emit::{Emit, Index, IndexOps, functions, is_public};
 use crate::extents::Extents;
 use crate::kernel::Generic;
 use crate::kernel::nest::Nest;
@@ -34,7 +36,7 @@ pub struct GenerateCpu {
 impl Pass for GenerateCpu {
     const NAME: &str = "ferrolect-generate-cpu";
     const SUMMARY: &str =
-        "Outline parallel linalg.generic ops on memrefs as vector kernels over ranges of work";
+        "Outline linalg.generic ops on memrefs as vector kernels over ranges of work";
     const DIALECTS: &[&str] = &["arith", "func", "llvm", "memref", "scf", "vector"];
 
     fn options(&mut self, options: &mut Options) {
@@ -46,17 +48,21 @@ impl Pass for GenerateCpu {
         extents.resolve_all(module);
         let launcher = Launcher::new(module, rewriter);
         let public = functions(module).into_iter().filter(|&function| is_public(function));
-        for generic in public.flat_map(Op::descendants).filter_map(Generic::of) {
-            let (kernel, host) = (generic.kernel(&extents), rewriter.before(generic.op));
+        for op in public.flat_map(Op::descendants) {
+            let map = Generic::of(op);
+            let is_sum = map.is_none();
+            let Some(generic) = map.or_else(|| Generic::sum_of(op)) else { continue };
+            let (kernel, host) = (generic.kernel(&extents), rewriter.before(op));
             if !Nest::suits(&kernel, &generic.outputs) {
                 continue;
             }
-            if kernel.iterations() != Some(0.0) {
-                self.generate(
-                    &Nest::new(kernel, &generic.outputs, &extents, &host),
-                    &host,
-                    &launcher,
-                );
+            if !kernel.extents.contains(&Index::Static(0)) {
+                let nest = Nest::new(kernel, &generic.outputs, &extents, &host);
+                if is_sum {
+                    sum::Schedule::choose(&nest, self.architecture).launch(&host, &launcher);
+                } else {
+                    self.generate(&nest, &host, &launcher);
+                }
             }
             rewriter.erase(generic.op);
         }
@@ -81,8 +87,7 @@ impl GenerateCpu {
                     window.launch(host, launcher)
                 }
             }
-            Some(extent) => crate::emit::Emit::either(
-                host,
+            Some(extent) => host.either(
                 host.test(extent, IntPredicate::Sge, stream.block_length() as i64),
                 |host| stream.launch(host, launcher, true),
                 |host| window.launch(host, launcher),

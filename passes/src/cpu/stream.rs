@@ -5,11 +5,11 @@
 
 use super::lanes::Block;
 use super::launch::Launcher;
-use crate::kernel::nest::Nest;
-use crate::kernel::scope::{Scope, units_of};
 use super::stages::mark_independent;
 use super::traffic::Traffic;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
+use crate::kernel::nest::Nest;
+use crate::kernel::scope::{Scope, units_of};
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate::{Eq, Sge};
@@ -93,15 +93,27 @@ impl<'a, 'n> Schedule<'a, 'n> {
             host,
             launcher.rewriter,
         );
-        let launch = |host: &Builder<'a>, traffic| self.launch_with(host, launcher, rows_are_pixels, &traffic);
+        let launch = |host: &Builder<'a>, traffic| {
+            self.launch_with(host, launcher, rows_are_pixels, &traffic)
+        };
         // A short body would spend much of its time on asking whether the tensors are large.
         match traffic.undecided().filter(|_| nest.kernel.cost() <= SHORT_BODY) {
-            Some(veto) => host.either(host.test(veto, Eq, 0), |host| launch(host, traffic.decided(true)), |host| launch(host, traffic.decided(false))),
+            Some(veto) => host.either(
+                host.test(veto, Eq, 0),
+                |host| launch(host, traffic.decided(true)),
+                |host| launch(host, traffic.decided(false)),
+            ),
             None => launch(host, traffic),
         }
     }
 
-    fn launch_with(&self, host: &Builder<'a>, launcher: &Launcher<'a, '_>, rows_are_pixels: bool, traffic: &Traffic<'a, '_>) {
+    fn launch_with(
+        &self,
+        host: &Builder<'a>,
+        launcher: &Launcher<'a, '_>,
+        rows_are_pixels: bool,
+        traffic: &Traffic<'a, '_>,
+    ) {
         let Self { nest, block, .. } = *self;
         let (extent, length) = (nest.extents[block.level], block.length as i64);
         let tile = length * TILE_ELEMENTS.div_ceil(block.elements()) as i64;
@@ -136,9 +148,8 @@ impl<'a, 'n> Schedule<'a, 'n> {
                     } else {
                         [builder.multiply(begin, tile), last_tile()]
                     };
-                    let blocks = |builder: &Builder<'a>| {
-                        self.blocks(builder, scope, row, traffic, launcher)
-                    };
+                    let blocks =
+                        |builder: &Builder<'a>| self.blocks(builder, scope, row, traffic, launcher);
                     if extent.as_static().is_some() || rows_are_pixels {
                         return blocks(builder);
                     }

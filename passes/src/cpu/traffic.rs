@@ -2,9 +2,9 @@
 
 use super::lanes::Block;
 use super::launch::stack_buffer;
+use crate::emit::{Emit, Index, IndexOps, VectorOps};
 use crate::kernel::nest::Nest;
 use crate::kernel::scope::Scope;
-use crate::emit::{Emit, Index, IndexOps, VectorOps};
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate::Eq;
@@ -79,7 +79,11 @@ impl<'a, 'n> Traffic<'a, 'n> {
 
     /// The traffic of just the calls that write around the cache, or of just the others.
     pub fn decided(&self, streams: bool) -> Self {
-        Self { prefetches: self.prefetches && streams, veto: streams.then_some(Index::Static(0)), ..*self }
+        Self {
+            prefetches: self.prefetches && streams,
+            veto: streams.then_some(Index::Static(0)),
+            ..*self
+        }
     }
 
     /// How far the output's element at `offset` lies past the start of its cache line, in bytes.

@@ -14,11 +14,22 @@ pub struct Generic<'a> {
     /// What it writes, or for tensors what gives its results their shape.
     pub outputs: Vec<Value<'a>>,
     inputs: Vec<(Value<'a>, Vec<Option<usize>>)>,
+    /// For a sum, what each iteration adds to the output.
+    term: Option<Value<'a>>,
 }
 
 impl<'a> Generic<'a> {
     /// `None` for any other op, such as a reduction or one that reads its outputs.
     pub fn of(op: Op<'a>) -> Option<Self> {
+        Self::read(op, false)
+    }
+
+    /// A generic whose last loop adds a term to its one output. Its kernel's result is that term.
+    pub fn sum_of(op: Op<'a>) -> Option<Self> {
+        Self::read(op, true)
+    }
+
+    fn read(op: Op<'a>, is_sum: bool) -> Option<Self> {
         if op.name() != "linalg.generic" {
             return None;
         }
@@ -34,23 +45,30 @@ impl<'a> Generic<'a> {
             op.operands().into_iter().zip(maps.collect::<Option<Vec<_>>>()?).collect();
         let outputs = inputs.split_off(input_count);
         let (body, parallel) = (op.body()?, parallel(op.context()));
+        let (arguments, kept) = (body.arguments(), rank.checked_sub(usize::from(is_sum))?);
+        let term = if is_sum { Some(summed_term(body, &arguments[input_count..])?) } else { None };
         let is_plain = rank <= Kernel::MAX_RANK
-            && iterators.iter().all(|&iterator| iterator == parallel)
+            && iterators
+                .iter()
+                .enumerate()
+                .all(|(axis, &iterator)| (iterator == parallel) == (axis < kept))
             && !outputs.is_empty()
-            && outputs.iter().all(|(_, loops)| loops.iter().copied().eq((0..rank).map(Some)))
-            && body.arguments().iter().all(|argument| argument.ty().bits().is_some())
-            && !body.arguments()[input_count..].iter().any(|argument| argument.is_used())
+            && outputs.iter().all(|(_, loops)| loops.iter().copied().eq((0..kept).map(Some)))
+            && arguments.iter().all(|argument| argument.ty().bits().is_some())
+            && (is_sum || !arguments[input_count..].iter().any(|argument| argument.is_used()))
             && body.ops().into_iter().all(is_scalar_step);
-        is_plain.then(|| Self {
-            op,
-            outputs: outputs.into_iter().map(|output| output.0).collect(),
-            inputs,
-        })
+        let outputs = outputs.into_iter().map(|output| output.0).collect();
+        is_plain.then_some(Self { op, outputs, inputs, term })
     }
 
     /// A kernel with its loops and body.
     pub fn kernel(&self, extents: &Extents<'a, '_>) -> Kernel<'a> {
-        let mut kernel = Kernel::new(self.op.context(), extents.of(self.outputs[0]));
+        let mut loops = extents.of(self.outputs[0]);
+        let summed = self.inputs.iter().find_map(|(input, axes)| {
+            Some(extents.of(*input)[axes.iter().position(|&axis| axis == Some(loops.len()))?])
+        });
+        loops.extend(summed);
+        let mut kernel = Kernel::new(self.op.context(), loops);
         let loops: Vec<_> =
             (0..kernel.extents.len()).map(|axis| kernel.add(Node::Loop(axis))).collect();
         kernel.results = self.evaluate(&mut kernel, &loops);
@@ -76,6 +94,12 @@ impl<'a> Generic<'a> {
             );
         }
         for op in body.ops() {
+            if let Some(term) = self
+                .term
+                .filter(|_| op.results() == body.terminator().map(Op::operands).unwrap_or_default())
+            {
+                return vec![nodes.get(&term).copied().unwrap_or_else(|| outer(kernel, term))];
+            }
             let mut operands = |skip: usize| -> Vec<Id> {
                 op.operands()[skip..]
                     .iter()
@@ -107,6 +131,16 @@ impl<'a> Generic<'a> {
         }
         unreachable!("a generic's body ends in linalg.yield")
     }
+}
+
+/// `term`, if the body yields `output + term` and has no other use for the output or the sum.
+fn summed_term<'a>(body: Block<'a>, outputs: &[Value<'a>]) -> Option<Value<'a>> {
+    let (&[output], &[sum]) = (outputs, &body.terminator()?.operands()[..]) else { return None };
+    let add = sum.definer().filter(|op| matches!(op.name(), "arith.addf" | "arith.addi"))?;
+    let position = add.operands().iter().position(|&operand| operand == output)?;
+    // A narrow float rounds after every addition, so the order of its sum shows too much.
+    let is_narrow = output.ty().as_float().is_some() && output.ty().bits() < Some(32);
+    (output.has_one_use() && sum.has_one_use() && !is_narrow).then(|| add.operand(1 - position))
 }
 
 fn is_scalar_step(op: Op) -> bool {

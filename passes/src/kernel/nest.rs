@@ -115,7 +115,8 @@ impl<'a> Nest<'a> {
             allocation(*output)
                 .is_some_and(|own| sources.iter().all(|&source| allocation(source) != Some(own)))
         };
-        outputs.iter().all(is_fresh) && sources.iter().all(|source| is_row_major(source.ty()))
+        outputs.iter().all(is_fresh)
+            && sources.iter().chain(outputs).all(|buffer| is_row_major(buffer.ty()))
     }
 
     /// Strides and flat views are built at `host`, outside the kernel.
@@ -135,11 +136,11 @@ impl<'a> Nest<'a> {
         });
         let mut addresses: Vec<_> = reads.collect();
         let first_output = addresses.len();
-        addresses.extend(
-            outputs.iter().zip(&kernel.results).map(|(&output, &id)| {
-                address(&kernel, output, kernel.extents.clone(), &identity, id)
-            }),
-        );
+        addresses.extend(outputs.iter().zip(&kernel.results).map(|(&output, &id)| {
+            // A sum's output lacks the last loop.
+            let rank = output.ty().rank().unwrap_or(0);
+            address(&kernel, output, kernel.extents[..rank].to_vec(), &identity[..rank], id)
+        }));
 
         let mut is_computed = vec![false; kernel.nodes.len()];
         let indirect = addresses.iter().flat_map(|address| &address.indirect).map(|term| term.0);

@@ -13,9 +13,9 @@ mod plan;
 mod rows;
 
 use super::launch::Launcher;
+use crate::emit::{Index, IndexOps};
 use crate::kernel::nest::{Access, Nest};
 use crate::kernel::scope::{Scope, units_of};
-use crate::emit::{Index, IndexOps};
 use crate::kernel::{Id, Node};
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
@@ -206,7 +206,14 @@ impl<'a, 'n> Schedule<'a, 'n> {
     }
 
     fn cost_of(&self, counts: impl Fn(Role) -> bool) -> usize {
-        self.nest.kernel.nodes.iter().zip(&self.roles).filter(|(_, role)| counts(**role)).map(|(node, _)| node.cost()).sum()
+        self.nest
+            .kernel
+            .nodes
+            .iter()
+            .zip(&self.roles)
+            .filter(|(_, role)| counts(**role))
+            .map(|(node, _)| node.cost())
+            .sum()
     }
 
     /// The lanes of a window.

@@ -6,8 +6,8 @@
 use super::Schedule;
 use crate::buffers::{storage_type, to_storage};
 use crate::cpu::launch::Launcher;
-use crate::kernel::scope::Scope;
 use crate::emit::{Emit, Index, IndexOps};
+use crate::kernel::scope::Scope;
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate::{Eq, Sle, Slt};
 

@@ -12,10 +12,10 @@ use super::plan::{Plan, SWEPT_WINDOWS_PER_BLOCK, TILE_BLOCKS};
 use super::{Role, Schedule};
 use crate::buffers::{from_storage, storage_type, to_storage};
 use crate::cpu::launch::stack_buffer;
-use crate::kernel::scope::Scope;
 use crate::cpu::stages::mark_independent;
 use crate::cpu::stream::registers_per_block;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
+use crate::kernel::scope::Scope;
 use crate::kernel::{Id, Node};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate::{Ne, Sge, Sle};
@@ -51,7 +51,8 @@ impl<'a, 'r> Rows<'a, 'r> {
     ) -> Self {
         let shortest = (MIN_SWEPT_VECTORS * schedule.lanes) as i64;
         let work = schedule.cost_of(|role| matches!(role, Role::Window(_) | Role::Output));
-        let may_pay = work >= MIN_SWEPT_COST && length.as_static().is_none_or(|length| length >= shortest);
+        let may_pay =
+            work >= MIN_SWEPT_COST && length.as_static().is_none_or(|length| length >= shortest);
         let allowed = || {
             builder.binary(
                 "arith.andi",
@@ -220,7 +221,8 @@ impl<'a, 'r> Rows<'a, 'r> {
                     }
                 },
             );
-            let output_lanes = registers_per_block(schedule.cost_of(|role| role == Role::Output)) * lanes;
+            let output_lanes =
+                registers_per_block(schedule.cost_of(|role| role == Role::Output)) * lanes;
             let last = builder.subtract(end, output_lanes as i64);
             builder.for_loop([first, end, Index::Static(output_lanes as i64)], |builder, start| {
                 independent(builder);
