@@ -62,7 +62,8 @@ pub fn source(dialect: &Dialect) -> String {
     for op in &dialect.ops {
         initialize += &format!("  addOperations<{}>();\n", op.class);
     }
-    let mut forwarders = String::new();
+    let mut forwarders: String =
+        dialect.ops.iter().filter(|op| op.branches).map(successor_operands).collect();
     for (index, hook) in dialect.hooks().into_iter().enumerate() {
         let entry = format!("hooks[{index}]");
         match hook {
@@ -161,16 +162,21 @@ fn op_forwarder(op: &Op, hook: OpHook, entry: &str) -> String {
     format!("{signature} {{\n  return ::ferrolect::{call};\n}}\n")
 }
 
-/// The definition's parameters as attributes, given how to reach each from its name.
-fn wrapped_parameters(definition: &Definition, value: impl Fn(&str) -> String) -> String {
-    let wrapped = definition.parameters.iter().map(|parameter| {
-        format!(
-            "::ferrolect::Parameter<{}>::wrap(context, {})",
-            parameter.cpp_type,
-            value(&parameter.name)
-        )
+/// `BranchOpInterface`'s one method: successor `$x` gets the operands `$x_operands`, or none.
+fn successor_operands(op: &Op) -> String {
+    let class = &op.class;
+    let cases = op.successors.iter().enumerate().filter_map(|(index, successor)| {
+        let getter = format!("{}Operands", successor.name.to_upper_camel_case());
+        op.operands.iter().find(|group| group.name.to_upper_camel_case() == getter)?;
+        Some(format!(
+            "  if (index == {index})\n    return SuccessorOperands(get{getter}Mutable());\n"
+        ))
     });
-    wrapped.collect::<Vec<_>>().join(", ")
+    format!(
+        "SuccessorOperands {class}::getSuccessorOperands(unsigned index) {{\n{}  \
+         return SuccessorOperands(MutableOperandRange(*this, 0, 0));\n}}\n",
+        cases.collect::<String>()
+    )
 }
 
 fn parameter_verifier(definition: &Definition, entry: &str) -> String {
@@ -179,11 +185,12 @@ fn parameter_verifier(definition: &Definition, entry: &str) -> String {
         .iter()
         .map(|parameter| format!(", {} {}_", parameter.cpp_type, parameter.name))
         .collect();
+    let passed: String =
+        definition.parameters.iter().map(|parameter| format!(", {}_", parameter.name)).collect();
     format!(
         "LogicalResult {}::verify(::ferrolect::EmitError emitError{declared}) {{\n  \
-         return ::ferrolect::verifyParameters({entry}, emitError, [&](MLIRContext *context) {{ return SmallVector<Attribute>{{{}}}; }});\n}}\n",
+         return ::ferrolect::verifyDefinition({entry}, emitError{passed});\n}}\n",
         definition.class,
-        wrapped_parameters(definition, |name| format!("{name}_")),
     )
 }
 
@@ -194,8 +201,11 @@ fn definition_entry(definition: &Definition) -> String {
             format!(", static_cast<{0}>(::ferrolect::Parameter<{0}>::unwrap(unwrap(parameters[{index}])))", parameter.cpp_type)
         })
         .collect();
-    let wrapped =
-        wrapped_parameters(definition, |name| format!("value.get{}()", name.to_upper_camel_case()));
+    let wrapped = definition.parameters.iter().map(|parameter| {
+        let (r#type, name) = (&parameter.cpp_type, parameter.name.to_upper_camel_case());
+        format!("::ferrolect::Parameter<{type}>::wrap(context, value.get{name}())")
+    });
+    let wrapped = wrapped.collect::<Vec<_>>().join(", ");
     format!(
         r#"  {{[](MlirLocation location, const MlirAttribute *parameters) {{
      return ::ferrolect::getChecked<{class}>(location{unwrapped});

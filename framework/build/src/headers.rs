@@ -12,8 +12,8 @@ pub fn needed(
     included: &[PathBuf],
 ) -> Result<Vec<String>> {
     let root = toolchain.prefix.join("include");
-    let relative = |path: &Path| Some(path.strip_prefix(&root).ok()?.display().to_string());
-    // Upstream keeps each interface's header beside its `.td`.
+    let relative = |path: &Path| Some(toolchain.include_name(path)?.display().to_string());
+    // Upstream, like this crate, keeps each interface's header beside its `.td`.
     let beside = included.iter().map(|file| file.with_extension("h")).filter(|file| file.exists());
     let mut headers: Vec<_> = beside.filter_map(|file| relative(&file)).collect();
     for other in &dialect.siblings {

@@ -10,14 +10,16 @@
 
 mod cpp;
 mod headers;
+mod limits;
 mod model;
 mod ods;
 mod rust;
+mod source;
 mod toolchain;
 
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
-use std::{env, fs, process, thread};
+use std::{env, process, thread};
 use toolchain::Toolchain;
 
 /// Generates and compiles one dialect per `.td` file, and links the crate against MLIR.
@@ -64,10 +66,12 @@ fn generate(toolchain: &Toolchain, file: &Path) -> Result<PathBuf> {
     let file = file.canonicalize().with_context(|| format!("cannot read {}", file.display()))?;
     // mlir-tblgen reads the file first, because its errors show the file, line and source.
     let included = toolchain.included_files(&file)?;
-    for path in included.iter().chain([&file]).filter(|path| !toolchain.owns(path)) {
+    let is_users = |path: &&PathBuf| toolchain.include_name(path).is_none();
+    let users: Vec<_> = included.iter().filter(is_users).cloned().collect();
+    for path in users.iter().chain([&file]) {
         println!("cargo::rerun-if-changed={}", path.display());
     }
-    let dialect = ods::read(&file, &toolchain.include_directories(&file))?;
+    let dialect = ods::read(&file, &users, &toolchain.include_directories(&file))?;
     let name = &dialect.name;
     for (suffix, flags) in cpp::tblgen_outputs(name) {
         toolchain.write(&format!("{name}{suffix}"), &toolchain.tblgen(&file, &flags)?)?;
@@ -101,15 +105,6 @@ fn compile(toolchain: &Toolchain, sources: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-/// Writes `text` unless the file holds it already, so that its time stamp means "last changed".
-fn write_if_changed(path: &Path, text: &str) -> Result<()> {
-    if fs::read_to_string(path).is_ok_and(|old| old == text) {
-        return Ok(());
-    }
-    fs::create_dir_all(path.parent().expect("generated files are in a folder"))?;
-    fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -117,7 +112,7 @@ mod tests {
     fn sample() -> model::Dialect {
         let root = Path::new(env!("CARGO_MANIFEST_DIR"));
         let includes = [root.join("include"), toolchain::prefix().unwrap().join("include")];
-        ods::read(&root.join("tests/Sample.td"), &includes).unwrap()
+        ods::read(&root.join("tests/Sample.td"), &[], &includes).unwrap()
     }
 
     // One test, since TableGen's parser keeps global state.

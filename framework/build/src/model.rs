@@ -25,14 +25,25 @@ pub struct Op {
     pub attributes: Vec<Attribute>,
     pub results: Vec<Group>,
     pub regions: Vec<String>,
-    /// Whether MLIR works out the result types, by a hook or from the op's traits.
-    pub infers_types: bool,
+    pub successors: Vec<Group>,
+    /// Whether it declares `BranchOpInterface`.
+    pub branches: bool,
+    pub result_types: ResultTypes,
     pub sized_operands: bool,
     pub sized_results: bool,
     pub hooks: Vec<OpHook>,
 }
 
-/// An operand or result as ODS declares it, which may stand for several values or none.
+/// Where a builder gets an op's result types.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ResultTypes {
+    Given,
+    /// From MLIR, by a hook or by the op's traits.
+    Inferred,
+    OfFirstOperand,
+}
+
+/// An operand, result or successor as ODS declares it, which may stand for several or none.
 #[derive(Clone, PartialEq)]
 pub struct Group {
     pub name: String,

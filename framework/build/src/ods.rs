@@ -2,61 +2,38 @@
 
 use crate::model::{
     Arity, Attribute, Definition, Dialect, Enum, EnumCase, Group, Kind, Op, OpHook, Parameter,
+    ResultTypes,
 };
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use std::fs;
+use crate::{limits, source::Sources};
+use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 use tblgen::TableGenParser;
 use tblgen::init::TypedInit;
 use tblgen::record::Record;
 use tblgen::record_keeper::RecordKeeper;
 
-pub fn read(file: &Path, include_directories: &[PathBuf]) -> Result<Dialect> {
-    let parser = include_directories.iter().fold(TableGenParser::new(), |parser, directory| {
+/// `included` are the user's files among those that `file` includes.
+pub fn read(file: &Path, included: &[PathBuf], directories: &[PathBuf]) -> Result<Dialect> {
+    let parser = directories.iter().fold(TableGenParser::new(), |parser, directory| {
         parser.add_include_directory(&directory.to_string_lossy())
     });
     let records = parser.add_source_file(&file.to_string_lossy()).parse()?;
-    let source = Source { file, text: fs::read_to_string(file)? };
-    let (own, others): (Vec<_>, Vec<_>) = records
-        .all_derived_definitions_if_defined("Dialect")
-        .partition(|&record| source.line_of(record).is_some());
-    let [record] = own[..] else {
-        bail!("{}: expected one `def … : Dialect`, found {}", file.display(), own.len());
-    };
-    read_dialect(&records, record, &others, &source)
-}
-
-struct Source<'s> {
-    file: &'s Path,
-    text: String,
-}
-
-impl Source<'_> {
-    fn line_of(&self, record: Record) -> Option<usize> {
-        let name = record.name().ok()?;
-        let defines = |line: &str| {
-            let mut words = line
-                .split(|c: char| !c.is_alphanumeric() && c != '_')
-                .filter(|word| !word.is_empty());
-            words.next() == Some("def") && words.next() == Some(name)
-        };
-        self.text.lines().position(defines).map(|index| index + 1)
-    }
-
-    fn locate<T>(&self, record: Record, result: Result<T>) -> Result<T> {
-        result.map_err(|error| {
-            let line = self.line_of(record).map(|line| format!(":{line}")).unwrap_or_default();
-            let name = record.name().unwrap_or_default();
-            anyhow!("{}{line}: error: in {name}: {error:#}", self.file.display())
-        })
-    }
+    let source = Sources::read(file, included)?;
+    let mut dialects: Vec<_> = records.all_derived_definitions_if_defined("Dialect").collect();
+    dialects.retain(|&record| source.place(record).is_some());
+    dialects.sort_by_key(|record| record.id());
+    // A file includes the dialects that it builds on before it defines, or includes, its own.
+    let (&own, siblings) = dialects
+        .split_last()
+        .with_context(|| format!("{}: error: there is no `def … : Dialect`", file.display()))?;
+    read_dialect(&records, own, siblings, &source)
 }
 
 fn read_dialect(
     records: &RecordKeeper,
     record: Record,
-    others: &[Record],
-    source: &Source,
+    siblings: &[Record],
+    source: &Sources,
 ) -> Result<Dialect> {
     let namespace = record.str_value("cppNamespace")?;
     let derived = |class: &str, field: &'static str| {
@@ -78,15 +55,14 @@ fn read_dialect(
     let definitions = derived("AttrOrTypeDef", "dialect")
         .into_iter()
         .map(|definition| source.locate(definition, read_definition(definition, &kinds)));
-    let (ops, definitions) = (ops.collect::<Result<_>>()?, definitions.collect::<Result<_>>()?);
+    let ops = ops.collect::<Result<_>>()?;
+    let definitions: Vec<_> = definitions.collect::<Result<_>>()?;
+    let has = |is_type| definitions.iter().any(|definition| definition.is_type == is_type);
+    source.locate(record, limits::check_dialect(record, has(true), has(false)))?;
 
-    let siblings: Vec<_> = others
-        .iter()
-        .filter(|other| !other.str_value("cppNamespace").unwrap_or_default().starts_with("::mlir"))
-        .collect();
     let mut upstream_dependencies = record.list_of_strings_value("dependentDialects")?;
     upstream_dependencies
-        .retain(|class| !siblings.iter().any(|&&sibling| class.ends_with(&dialect_class(sibling))));
+        .retain(|class| !siblings.iter().any(|&sibling| class.ends_with(&dialect_class(sibling))));
     Ok(Dialect {
         name: record.string_value("name")?,
         class: dialect_class(record),
@@ -129,12 +105,8 @@ fn read_enum(record: Record) -> Result<Enum> {
 }
 
 fn read_op(record: Record, kinds: &Kinds) -> Result<Op> {
-    refuse_custom_syntax(record)?;
-    ensure!(
-        record.dag_value("successors")?.num_args() == 0,
-        "ops with successors are not supported"
-    );
     let traits = flatten_traits(record.list_of_defs_value("traits")?);
+    limits::check_op(record, &traits)?;
     let has_trait = |name| traits.iter().any(|found| found.name() == Ok(name));
     let interface =
         |name| traits.iter().filter(move |found| found.str_value("cppInterfaceName") == Ok(name));
@@ -164,6 +136,30 @@ fn read_op(record: Record, kinds: &Kinds) -> Result<Op> {
             operands.push(group((name, constraint)));
         }
     }
+    let results: Vec<_> = named_constraints(record, "results")?.into_iter().map(group).collect();
+    let is_single = |group: &Group| group.arity == Arity::One;
+    let result_types = if interface("InferTypeOpInterface").next().is_some() {
+        ResultTypes::Inferred
+    } else if has_trait("SameOperandsAndResultType")
+        && operands.first().is_some_and(is_single)
+        && results.iter().all(is_single)
+    {
+        ResultTypes::OfFirstOperand
+    } else {
+        ResultTypes::Given
+    };
+    let regions = named_constraints(record, "regions")?;
+    ensure!(
+        !regions.iter().any(|(_, region)| region.subclass_of("VariadicRegion")),
+        "a VariadicRegion is not supported"
+    );
+    let successors: Vec<_> =
+        named_constraints(record, "successors")?.into_iter().map(group).collect();
+    let branches = declares("BranchOpInterface");
+    ensure!(
+        !branches || successors.iter().all(|successor| successor.arity == Arity::One),
+        "BranchOpInterface is not supported with a VariadicSuccessor"
+    );
     let definition = record.name()?;
     Ok(Op {
         class: definition.split_once('_').map_or(definition, |(_, class)| class).into(),
@@ -172,21 +168,15 @@ fn read_op(record: Record, kinds: &Kinds) -> Result<Op> {
         family: record.string_value("rustFamily").ok(),
         operands,
         attributes,
-        results: named_constraints(record, "results")?.into_iter().map(group).collect(),
-        regions: named_constraints(record, "regions")?.into_iter().map(|(name, _)| name).collect(),
-        infers_types: interface("InferTypeOpInterface").next().is_some(),
+        results,
+        regions: regions.into_iter().map(|(name, _)| name).collect(),
+        successors,
+        branches,
+        result_types,
         sized_operands: has_trait("AttrSizedOperandSegments"),
         sized_results: has_trait("AttrSizedResultSegments"),
         hooks: hooks.into_iter().filter_map(|(hook, declared)| declared.then_some(hook)).collect(),
     })
-}
-
-fn refuse_custom_syntax(record: Record) -> Result<()> {
-    ensure!(
-        !record.bit_value("hasCustomAssemblyFormat")?,
-        "`hasCustomAssemblyFormat` needs C++; use `assemblyFormat`"
-    );
-    Ok(())
 }
 
 fn flatten_traits(traits: Vec<Record>) -> Vec<Record> {
@@ -201,21 +191,21 @@ fn named_constraints<'r>(record: Record<'r>, field: &str) -> Result<Vec<(String,
     let dag = record.dag_value(field)?;
     (0..dag.num_args())
         .map(|index| {
-            let name = dag
-                .name(index)
-                .with_context(|| format!("entry {index} of `{field}` needs a $name"))?;
+            let name = dag.name(index).filter(|name| !name.is_empty());
+            let name = name.map_or(format!("{}{index}", field.trim_end_matches('s')), String::from);
             let mut constraint: Record =
                 dag.get(index).context("a missing entry")?.as_def()?.into();
             if constraint.subclass_of("OpVariable") {
                 constraint = constraint.def_value("constraint")?;
             }
-            Ok((name.into(), constraint))
+            Ok((name, constraint))
         })
         .collect()
 }
 
 fn group((name, constraint): (String, Record)) -> Group {
-    let arity = if constraint.subclass_of("Variadic") {
+    let arity = if constraint.subclass_of("Variadic") || constraint.subclass_of("VariadicSuccessor")
+    {
         Arity::Variadic
     } else if constraint.subclass_of("Optional") {
         Arity::Optional
@@ -226,17 +216,24 @@ fn group((name, constraint): (String, Record)) -> Group {
 }
 
 fn read_definition(record: Record, kinds: &Kinds) -> Result<Definition> {
-    refuse_custom_syntax(record)?;
+    limits::check_definition(record)?;
     let dag = record.dag_value("parameters")?;
     let parameters = (0..dag.num_args()).map(|index| {
         let name = dag.name(index).with_context(|| format!("parameter {index} needs a $name"))?;
-        let cpp_type = match dag.get(index).context("a missing parameter")? {
-            TypedInit::Def(parameter) => Record::from(parameter).string_value("cppType")?,
-            spelled => String::try_from(spelled)?,
+        let (cpp_type, default) = match dag.get(index).context("a missing parameter")? {
+            TypedInit::Def(parameter) => {
+                let parameter = Record::from(parameter);
+                (parameter.string_value("cppType")?, parameter.string_value("defaultValue").ok())
+            }
+            spelled => (String::try_from(spelled)?, None),
         };
         let kind = kinds.of_parameter(&cpp_type).with_context(|| {
             format!("parameter `{name}` is a {cpp_type}; use integers, strings, enums, types, attributes or arrays of them")
         })?;
+        ensure!(
+            !matches!(kind, Kind::Type | Kind::Any) || default != Some(format!("{cpp_type}()")),
+            "parameter `{name}` may be null; use an array of at most one instead"
+        );
         Ok(Parameter { name: name.into(), cpp_type, kind })
     });
     Ok(Definition {

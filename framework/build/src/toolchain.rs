@@ -1,14 +1,18 @@
 //! Finds MLIR, and runs its generator and a C++ compiler.
 
-use crate::write_if_changed;
 use anyhow::{Context, Result, ensure};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{self, Command};
 use std::{env, fs};
 
 const PREFIX_VARIABLE: &str = "MLIR_SYS_220_PREFIX";
+/// A folder for compiled C++ that several builds share, such as Cargo's and Clippy's.
+const CACHE_VARIABLE: &str = "FERROLECT_OBJECT_CACHE";
 
-const INCLUDES: [(&str, &str); 2] = [
+const INCLUDES: [(&str, &str); 4] = [
+    ("Ferrolect/Functions.h", include_str!("../include/Ferrolect/Functions.h")),
+    ("Ferrolect/Functions.td", include_str!("../include/Ferrolect/Functions.td")),
     ("Ferrolect/Hooks.h", include_str!("../include/Ferrolect/Hooks.h")),
     ("Ferrolect/Rust.td", include_str!("../include/Ferrolect/Rust.td")),
 ];
@@ -33,6 +37,11 @@ impl Toolchain {
         println!("cargo::rerun-if-env-changed={PREFIX_VARIABLE}");
         let out = env::var_os("OUT_DIR").context("ferrolect-build is for build scripts")?;
         let toolchain = Self { prefix: prefix()?, out: out.into() };
+        ensure!(
+            toolchain.prefix.join("bin/mlir-tblgen").exists(),
+            "{} holds no bin/mlir-tblgen: set {PREFIX_VARIABLE} to MLIR 22's prefix",
+            toolchain.prefix.display()
+        );
         for (name, text) in INCLUDES {
             toolchain.write(name, text)?;
         }
@@ -43,14 +52,15 @@ impl Toolchain {
         println!("cargo::rustc-link-arg=-Wl,-rpath,{}", self.prefix.join("lib").display());
     }
 
-    /// Whether `path` comes with MLIR or with this crate, as opposed to being the user's.
-    pub fn owns(&self, path: &Path) -> bool {
-        path.starts_with(self.prefix.join("include")) || path.starts_with(&self.out)
+    /// How to include a file that comes with MLIR or with this crate; `None` for the user's own.
+    pub fn include_name<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        path.strip_prefix(self.prefix.join("include")).or(path.strip_prefix(&self.out)).ok()
     }
 
     pub fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
         let path = self.out.join(name);
-        write_if_changed(&path, text)?;
+        fs::create_dir_all(path.parent().expect("generated files are in a folder"))?;
+        fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
         Ok(path)
     }
 
@@ -77,17 +87,27 @@ impl Toolchain {
         Ok(list.trim_end().split(" /").skip(1).map(|path| Path::new("/").join(path)).collect())
     }
 
-    /// Compiles `source` unless its object is newer than all that went into it.
+    /// Compiles `source`, unless the same compiler has compiled the same code before.
     pub fn compile(&self, source: &Path) -> Result<PathBuf> {
-        let object =
-            self.out.join(source.file_name().expect("a source is a file")).with_extension("o");
-        let (list, stamp) = (object.with_extension("d"), object.with_extension("command"));
-        let mut command = self.compiler()?;
-        command.arg("-c").arg(source).arg("-o").arg(&object).arg("-MMD").arg("-MF").arg(&list);
-        let arguments: Vec<_> = command.get_args().collect();
-        write_if_changed(&stamp, &format!("{:?} {arguments:?}", command.get_program()))?;
-        if is_fresh(&object, &list, &stamp) != Some(true) {
-            output(&mut command)?;
+        let command = || -> Result<Command> {
+            let mut command = self.compiler()?;
+            command.arg("-I").arg(&self.out).arg(source);
+            Ok(command)
+        };
+        // Preprocessed code has neither paths nor comments, so rewording a `.td` compiles nothing.
+        let mut hasher = DefaultHasher::new();
+        output(command()?.args(["-E", "-P"]))?.hash(&mut hasher);
+        output(self.compiler()?.arg("--version"))?.hash(&mut hasher);
+        self.compiler()?.get_args().for_each(|flag| flag.hash(&mut hasher));
+
+        let cache = env::var_os(CACHE_VARIABLE).map_or_else(|| self.out.clone(), PathBuf::from);
+        let stem = source.file_stem().expect("a source is a file").display();
+        let object = cache.join(format!("{stem}-{:016x}.o", hasher.finish()));
+        if !object.exists() {
+            fs::create_dir_all(&cache)?;
+            let partial = object.with_extension(format!("{}.part", process::id()));
+            output(command()?.arg("-c").arg("-o").arg(&partial))?;
+            fs::rename(partial, &object)?;
         }
         Ok(object)
     }
@@ -108,23 +128,11 @@ impl Toolchain {
             .warnings(false)
             .cargo_metadata(false);
         build.define("NDEBUG", None).flag("-fno-exceptions").flag("-fno-rtti");
-        build.flag("-fvisibility-inlines-hidden").include(&self.out);
+        build.flag("-fvisibility-inlines-hidden");
         let mut command = build.try_get_compiler()?.to_command();
         command.arg("-isystem").arg(self.prefix.join("include"));
         Ok(command)
     }
-}
-
-fn is_fresh(object: &Path, makefile: &Path, stamp: &Path) -> Option<bool> {
-    let modified = |path: &Path| fs::metadata(path).and_then(|data| data.modified()).ok();
-    let built = modified(object)?;
-    let rule = fs::read_to_string(makefile).ok()?.replace("\\\n", " ").replace("\\ ", "\0");
-    let inputs = rule.split_whitespace().skip(1).map(|path| PathBuf::from(path.replace('\0', " ")));
-    Some(
-        inputs
-            .chain([stamp.to_owned()])
-            .all(|path| modified(&path).is_some_and(|time| time <= built)),
-    )
 }
 
 fn output(command: &mut Command) -> Result<String> {

@@ -7,6 +7,8 @@ def Sample_Dialect : Dialect, RustInliner {
   let name = "sample";
   let cppNamespace = "::sample";
   let hasConstantMaterializer = 1;
+  let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
 }
 
 def Sample_Side : I32Enum<"Side", "which end", [I32EnumCase<"left", 0>, I32EnumCase<"right", 1>]> {

@@ -32,10 +32,15 @@ struct Entry {
 
 } // namespace
 
+// Hidden, so that of two plugins each reaches its own Rust runtime.
+#pragma GCC visibility push(hidden)
 extern "C" bool ferrolectRunPass(const Entry *info, const MlirStringRef *options,
                                  MlirOperation op);
 extern "C" bool ferrolectSpellPipeline(const Entry *info, const MlirStringRef *options,
                                        std::string *text);
+#pragma GCC visibility pop
+
+extern "C" bool ferrolectHasHookFaulted();
 
 namespace {
 
@@ -47,7 +52,7 @@ struct TextOptions {
     for (const OptionInfo &option : ArrayRef(info.options, info.optionCount))
       options.push_back(std::make_unique<OptionT>(
           parent, unwrap(option.name), llvm::cl::desc(unwrap(option.help)),
-          llvm::cl::init(unwrap(option.initial).str())));
+          llvm::cl::init(unwrap(option.initial).str()), llvm::cl::ValueOptional));
   }
 
   SmallVector<MlirStringRef> values() const {
@@ -191,6 +196,9 @@ extern "C" int ferrolectOptMain(int argc, char **argv, MlirStringRef toolName,
   if (failed(MlirOptMain(streams ? llvm::outs() : static_cast<raw_ostream &>(buffered),
                          llvm::MemoryBuffer::getMemBuffer(unwrap(admitted), name),
                          registry, config)))
+    return EXIT_FAILURE;
+  // A folder or pattern has no way to fail the pass that called it.
+  if (ferrolectHasHookFaulted() && !config.shouldVerifyDiagnostics())
     return EXIT_FAILURE;
   if (streams)
     return EXIT_SUCCESS;

@@ -2,6 +2,9 @@
 
 #include "Ferrolect/Hooks.h"
 #include "mlir/IR/SymbolTable.h"
+#include "mlir/Interfaces/CallInterfaces.h"
+
+#include <atomic>
 
 using namespace ferrolect;
 
@@ -32,6 +35,7 @@ struct Request {
   MlirContext context = {};
   MlirLocation location = {};
   MlirOperation op = {};
+  MlirOperation scope = {};
   MlirBlock block = {};
   MlirType type = {};
   Span<Value> operands;
@@ -42,35 +46,52 @@ struct Call;
 
 } // namespace
 
-extern "C" bool ferrolectRunHook(const void *hook, Call *call);
+// Hidden, so that of two plugins each reaches its own Rust runtime.
+extern "C" [[gnu::visibility("hidden")]] bool ferrolectRunHook(const void *hook, Call *call);
 
 namespace {
 
 struct Call {
   explicit Call(MLIRContext *context) { request.context = wrap(context); }
   explicit Call(Operation *op) : Call(op->getContext()) {
-    request.op = wrap(op);
+    request.op = request.scope = wrap(op);
     request.location = wrap(op->getLoc());
   }
   bool run(Hook hook) { return ferrolectRunHook(hook.function, this); }
+  /// For the hooks whose failure MLIR takes as an error, and not as "leave the op".
+  LogicalResult check(Hook hook) {
+    isCheck = true;
+    return success(run(hook));
+  }
 
   Request request;
   SymbolTableCollection *symbols = nullptr;
   EmitError emitError;
+  bool isCheck = false;
   SmallVector<Answer> answers;
 };
 
-/// Rust builds into a block of its own, so a hook that gives up leaves no trace.
-void adopt(Block &staged, OpBuilder &builder) {
-  for (Operation &op : llvm::make_early_inc_range(staged)) {
-    op.remove();
-    builder.insert(&op);
-    if (auto *listener = builder.getListener())
-      op.walk([&](Operation *nested) {
-        if (nested != &op)
-          listener->notifyOperationInserted(nested, {});
-      });
-  }
+std::atomic<bool> hasFaulted;
+
+/// Rust builds into a block of its own, so a hook that gives up leaves no trace. This moves the
+/// ops to just after `op`, or back if one is invalid: MLIR's own folders would crash on it.
+LogicalResult adopt(Block &staged, Operation *op, OpBuilder &builder) {
+  auto &ops = op->getBlock()->getOperations();
+  auto end = std::next(op->getIterator());
+  ops.splice(end, staged.getOperations());
+  auto built = llvm::make_range(std::next(op->getIterator()), end);
+  auto verify = [](Operation *each) {
+    return WalkResult(each->getName().verifyInvariants(each));
+  };
+  for (Operation &each : built)
+    if (each.walk<WalkOrder::PreOrder>(verify).wasInterrupted()) {
+      staged.getOperations().splice(staged.end(), ops, built.begin(), end);
+      return failure();
+    }
+  if (auto *listener = builder.getListener())
+    for (Operation &each : built)
+      each.walk([&](Operation *nested) { listener->notifyOperationInserted(nested, {}); });
+  return success();
 }
 
 } // namespace
@@ -82,6 +103,8 @@ extern "C" void ferrolectAnswer(Call *call, Kind kind, const void *pointer) {
 extern "C" void ferrolectReport(Call *call, MlirStringRef text) {
   const Request &request = call->request;
   std::string message = unwrap(text).str();
+  if (!call->isCheck)
+    hasFaulted = true;
   if (call->emitError)
     call->emitError() << message;
   else if (request.op.ptr)
@@ -90,34 +113,37 @@ extern "C" void ferrolectReport(Call *call, MlirStringRef text) {
     emitError(unwrap(request.location), message);
 }
 
+extern "C" bool ferrolectHasHookFaulted() { return hasFaulted; }
+
 extern "C" MlirOperation ferrolectLookUpSymbol(Call *call, MlirAttribute name) {
   return wrap(call->symbols->lookupNearestSymbolFrom(
       unwrap(call->request.op), cast<SymbolRefAttr>(unwrap(name))));
 }
 
 LogicalResult ferrolect::verify(Hook hook, Operation *op) {
-  return success(Call(op).run(hook));
+  return Call(op).check(hook);
 }
 
 LogicalResult ferrolect::verifySymbolUses(Hook hook, Operation *op,
                                           SymbolTableCollection &symbols) {
   Call call(op);
   call.symbols = &symbols;
-  return success(call.run(hook));
+  call.request.scope = wrap(SymbolTable::getNearestSymbolTable(op));
+  return call.check(hook);
 }
 
-LogicalResult ferrolect::verifyParameters(
-    Hook hook, EmitError emitError,
-    function_ref<SmallVector<Attribute>(MLIRContext *)> parameters) {
-  // ODS passes no context here, but a diagnostic knows it.
-  InFlightDiagnostic probe = emitError();
-  MLIRContext *context = probe.getUnderlyingDiagnostic()->getLocation().getContext();
-  probe.abandon();
-  SmallVector<Attribute> wrapped = parameters(context);
+MLIRContext *ferrolect::scratchContext() {
+  static auto *context = new MLIRContext();
+  return context;
+}
+
+LogicalResult ferrolect::verifyParameters(Hook hook, EmitError emitError,
+                                          MLIRContext *context,
+                                          ArrayRef<Attribute> parameters) {
   Call call(context);
-  call.request.attributes = ArrayRef(wrapped);
+  call.request.attributes = parameters;
   call.emitError = emitError;
-  return success(call.run(hook));
+  return call.check(hook);
 }
 
 LogicalResult ferrolect::fold(Hook hook, Operation *op,
@@ -125,8 +151,14 @@ LogicalResult ferrolect::fold(Hook hook, Operation *op,
                               SmallVectorImpl<OpFoldResult> &results) {
   Call call(op);
   call.request.attributes = constants;
-  if (!call.run(hook))
-    return failure();
+  if (!call.run(hook)) {
+    if (!op->hasTrait<OpTrait::ConstantLike>())
+      return failure();
+    // MLIR reads a constant's fold unchecked. This stand-in is equal only for equal ops.
+    results.push_back(ArrayAttr::get(
+        op->getContext(), {op->getName().getIdentifier(), op->getAttrDictionary()}));
+    return success();
+  }
   for (Answer answer : call.answers)
     results.push_back(answer.kind == Kind::Value ? OpFoldResult(answer.value())
                                                  : answer.attribute());
@@ -147,8 +179,10 @@ LogicalResult ferrolect::canonicalize(Hook hook, Operation *op,
   call.request.block = wrap(&staged);
   if (!call.run(hook))
     return failure();
-  rewriter.setInsertionPoint(op);
-  adopt(staged, rewriter);
+  if (failed(adopt(staged, op, rewriter))) {
+    ferrolectReport(&call, wrap(StringRef("pattern built an invalid op")));
+    return failure();
+  }
   rewriter.replaceOp(op, llvm::map_to_vector(call.answers, [](Answer answer) {
                        return answer.value();
                      }));
@@ -167,7 +201,7 @@ LogicalResult ferrolect::inferTypes(Hook hook, MLIRContext *context,
     call.request.location = wrap(*location);
   call.request.operands = ArrayRef(values);
   call.request.attributes = ArrayRef(dictionaries);
-  if (!call.run(hook))
+  if (failed(call.check(hook)))
     return failure();
   for (Answer answer : call.answers)
     types.push_back(answer.type());
@@ -207,8 +241,8 @@ Operation *ferrolect::materializeConstant(Hook hook, OpBuilder &builder,
   if (!call.run(hook))
     return nullptr;
   Operation *constant = &staged.front();
-  adopt(staged, builder);
-  return constant;
+  constant->remove();
+  return builder.insert(constant);
 }
 
 bool Inliner::isLegalToInline(Operation *call, Operation *, bool) const {
@@ -220,7 +254,11 @@ bool Inliner::isLegalToInline(Region *into, Region *, bool, IRMapping &) const {
 }
 
 bool Inliner::isLegalToInline(Operation *op, Region *, bool, IRMapping &) const {
-  return Call(op).run(hook);
+  // Returning from one of several blocks would take a branch, and the bridge knows no op.
+  bool returnsMidway = op->hasTrait<OpTrait::IsTerminator>() && !op->getNumSuccessors() &&
+                       isa<CallableOpInterface>(op->getParentOp()) &&
+                       !op->getParentRegion()->hasOneBlock();
+  return !returnsMidway && Call(op).run(hook);
 }
 
 void Inliner::handleTerminator(Operation *op, ValueRange results) const {

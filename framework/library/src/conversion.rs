@@ -22,6 +22,7 @@ pub struct Conversion<'a, 'p> {
     pattern_for: FxHashMap<&'p str, usize>,
     is_illegal: Predicate<'a, 'p>,
     is_structural: Predicate<'a, 'p>,
+    is_disposable: Predicate<'a, 'p>,
 }
 
 struct TypeConverter<'a, 'p> {
@@ -75,6 +76,7 @@ impl<'a, 'p> Conversion<'a, 'p> {
             pattern_for: FxHashMap::default(),
             is_illegal: Box::new(is_illegal),
             is_structural: Box::new(|_| false),
+            is_disposable: Box::new(|_| false),
         }
     }
 
@@ -97,6 +99,12 @@ impl<'a, 'p> Conversion<'a, 'p> {
     /// their operands, results, block arguments and `function_type` take the converted types.
     pub fn structural(mut self, is_structural: impl Fn(Op<'a>) -> bool + 'p) -> Self {
         self.is_structural = Box::new(is_structural);
+        self
+    }
+
+    /// Names the ops, such as constants, to erase if they end up with neither uses nor effects.
+    pub fn disposable(mut self, is_disposable: impl Fn(Op<'a>) -> bool + 'p) -> Self {
+        self.is_disposable = Box::new(is_disposable);
         self
     }
 
@@ -129,26 +137,36 @@ impl<'a, 'p> Conversion<'a, 'p> {
     /// Converts everything inside `root`. An illegal op with no pattern is an error at that op.
     pub fn apply(&self, root: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
         self.convert_regions(root, rewriter, 0)?;
-        let casts: Vec<_> =
-            root.descendants().into_iter().filter(|op| op.name() == UNREALIZED_CAST).collect();
-        for &cast in
-            casts.iter().filter(|cast| cast.operand_count() == 1 && cast.result_count() == 1)
-        {
-            rewriter.replace_uses(
-                cast.result(0),
-                cast.operand(0).before_casts(cast.result(0).ty()).unwrap_or(cast.result(0)),
-            );
-        }
-        for cast in casts.into_iter().rev().filter(|cast| cast.is_trivially_dead()) {
-            rewriter.erase(cast);
-        }
+        self.clean_up(root, rewriter);
         Ok(())
     }
 
+    /// Cancels casts that undo each other, and erases what is left unused.
+    fn clean_up(&self, root: Op<'a>, rewriter: &Rewriter<'a>) {
+        let is_cast = |op: Op| op.name() == UNREALIZED_CAST;
+        let mut leftovers = root.descendants_where(|op| {
+            op.result_count() > 0 && (!op.result(0).is_used() || is_cast(op))
+        });
+        for cast in leftovers.iter().filter(|&&op| is_cast(op)) {
+            if let (&[operand], &[result]) = (&cast.operands()[..], &cast.results()[..]) {
+                rewriter.replace_uses(result, operand.before_casts(result.ty()).unwrap_or(result));
+            }
+        }
+        while let Some(op) = leftovers.pop() {
+            let may_go = root.contains(op) && (is_cast(op) || (self.is_disposable)(op));
+            if may_go && op.is_trivially_dead() {
+                leftovers.extend(op.operands().into_iter().filter_map(Value::definer));
+                rewriter.erase(op);
+            }
+        }
+    }
+
     fn convert_regions(&self, op: Op<'a>, rewriter: &Rewriter<'a>, depth: usize) -> Result {
+        // A pattern may have erased an op further on, such as one that it merged with its own.
         let blocks = op.regions().into_iter().flat_map(|region| region.blocks());
         blocks
             .flat_map(|block| block.ops())
+            .filter(|inner| inner.block().is_some())
             .try_for_each(|inner| self.convert_op(inner, rewriter, depth))
     }
 

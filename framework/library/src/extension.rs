@@ -253,10 +253,19 @@ macro_rules! language_server_main {
 }
 
 /// Makes a `cdylib` a dialect and pass plugin for stock `mlir-opt`.
+///
+/// C programs can link to it too. It exports `mlirGetDialectHandle__<name>__` for each dialect
+/// and, under the name given as a second argument, a function that registers the passes.
 #[macro_export]
 macro_rules! plugin {
-    ($extension:path) => {
+    ($extension:path $(, $register_passes:ident)?) => {
         $crate::link_mlir!();
+        $(
+            #[unsafe(no_mangle)]
+            extern "C" fn $register_passes() {
+                $extension.register_passes();
+            }
+        )?
         const _: () = {
             /// MLIR's `DialectPluginLibraryInfo` and `PassPluginLibraryInfo`.
             #[repr(C)]

@@ -4,7 +4,7 @@ pub use crate::extension::{Dialect, Exports};
 pub use crate::hook::call::Hook;
 pub use crate::hook::dispatch::*;
 pub use crate::hook::{Arguments, Inferred, Parameterized};
-pub use crate::ir::{Attr, Builder, Context, Location, Op, OpView, Region, Type, Value};
+pub use crate::ir::{Attr, Block, Builder, Context, Location, Op, OpView, Region, Type, Value};
 pub use crate::{
     __build_definition as build_definition, __export_dialect_handle as export_dialect_handle,
     __link_dialect as link_dialect, __read_definition as read_definition,
@@ -82,8 +82,8 @@ pub fn sized_group<'a>(
     values[sizes[..group].iter().sum()..][..sizes[group]].to_vec()
 }
 
-/// One group of operands or results, where all the groups that vary have the same size.
-pub fn even_group<'a>(values: Vec<Value<'a>>, is_single: &[bool], group: usize) -> Vec<Value<'a>> {
+/// One group of operands, results or successors, where all the groups that vary have the same size.
+pub fn even_group<T: Copy>(values: Vec<T>, is_single: &[bool], group: usize) -> Vec<T> {
     let singles = is_single.iter().filter(|&&single| single).count();
     let varying = (values.len() - singles) / (is_single.len() - singles);
     let size = |&single: &bool| if single { 1 } else { varying };

@@ -9,6 +9,10 @@ use std::ffi::c_void;
 /// How deeply brackets may nest in MLIR text. MLIR's parser recurses on them without a limit.
 pub const MAX_NESTING: usize = 500;
 
+/// How many bytes a diagnostic shows of a source line, and of a message.
+const ECHO_WIDTH: usize = 200;
+const MESSAGE_WIDTH: usize = 2000;
+
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
 
 unsafe extern "C" {
@@ -64,7 +68,7 @@ impl<'c> Source<'c> {
         // SAFETY: the source is live.
         let text =
             collect(|take, data| unsafe { ferrolectSourceTakeDiagnostics(self.raw, take, data) });
-        String::from_utf8_lossy(&text).trim_end().into()
+        shorten(String::from_utf8_lossy(&text).trim_end())
     }
 }
 
@@ -73,6 +77,30 @@ impl Drop for Source<'_> {
         // SAFETY: the source is live, and is not used again.
         unsafe { ferrolectSourceDestroy(self.raw) }
     }
+}
+
+/// Cuts long lines, such as those with a tensor's values; an echoed one around its caret.
+fn shorten(diagnostics: &str) -> String {
+    let mut shown = Vec::new();
+    let mut lines = diagnostics.lines().peekable();
+    while let Some(line) = lines.next() {
+        match lines.next_if(|next| next.trim() == "^").and_then(|next| next.find('^')) {
+            Some(caret) if line.len() > ECHO_WIDTH => {
+                let start = line.floor_char_boundary(caret.saturating_sub(ECHO_WIDTH / 2));
+                let cut = if start > 0 { "..." } else { "" };
+                shown.push(format!("{cut}{}", clip(&line[start..], ECHO_WIDTH)));
+                shown.push(" ".repeat(cut.len() + caret - start) + "^");
+            }
+            Some(caret) => shown.extend([line.into(), " ".repeat(caret) + "^"]),
+            None => shown.push(clip(line, MESSAGE_WIDTH)),
+        }
+    }
+    shown.join("\n")
+}
+
+fn clip(line: &str, width: usize) -> String {
+    let end = line.floor_char_boundary(width);
+    format!("{}{}", &line[..end], if end < line.len() { "..." } else { "" })
 }
 
 /// The part of a file that MLIR's parser can take: no byte-order mark, and bounded nesting.
@@ -133,6 +161,15 @@ mod tests {
             .repeat(2 * MAX_NESTING);
         assert!(admit("a.mlir", text.as_bytes()).is_ok());
         assert!(admit("a.mlir", "tuple<() -> ".repeat(MAX_NESTING + 1).as_bytes()).is_err());
+    }
+
+    #[test]
+    fn long_lines_are_cut_around_the_caret() {
+        let (values, indent) = ("1, ".repeat(1000), " ".repeat(3000));
+        let shown = shorten(&format!("error: {values}\n{values}X{values}\n{indent}^\nshort\n ^"));
+        let lines: Vec<_> = shown.lines().collect();
+        assert_eq!(lines.iter().map(|line| line.len()).collect::<Vec<_>>(), [2003, 206, 104, 5, 2]);
+        assert_eq!(lines[1].find('X'), lines[2].find('^'));
     }
 
     #[test]

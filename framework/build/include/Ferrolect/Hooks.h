@@ -30,8 +30,10 @@ using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;
 LogicalResult verify(Hook hook, Operation *op);
 LogicalResult verifySymbolUses(Hook hook, Operation *op,
                                SymbolTableCollection &symbols);
-LogicalResult verifyParameters(Hook hook, EmitError emitError,
-                               function_ref<SmallVector<Attribute>(MLIRContext *)> parameters);
+LogicalResult verifyParameters(Hook hook, EmitError emitError, MLIRContext *context,
+                               ArrayRef<Attribute> parameters);
+/// Holds the plain parameters of a type or attribute while they are verified.
+MLIRContext *scratchContext();
 LogicalResult fold(Hook hook, Operation *op, ArrayRef<Attribute> constants,
                    SmallVectorImpl<OpFoldResult> &results);
 OpFoldResult fold(Hook hook, Operation *op, ArrayRef<Attribute> constants);
@@ -71,6 +73,8 @@ struct Parameter;
 template <typename T>
 struct Parameter<T, std::enable_if_t<std::is_integral_v<T> || std::is_enum_v<T>>> {
   static Attribute wrap(MLIRContext *context, T value) {
+    if constexpr (std::is_same_v<T, bool>)
+      return BoolAttr::get(context, value);
     return Builder(context).getI64IntegerAttr(static_cast<int64_t>(value));
   }
   static T unwrap(Attribute value) {
@@ -116,6 +120,29 @@ struct Parameter<ArrayRef<T>> {
   }
 };
 
+/// Calls `visit` on each type and attribute in a parameter.
+template <typename T, typename Visit>
+void forEachHandle(const T &value, Visit visit) {
+  if constexpr (std::is_base_of_v<Attribute, T> || std::is_base_of_v<Type, T>)
+    visit(value);
+}
+
+template <typename T, typename Visit>
+void forEachHandle(const ArrayRef<T> &values, Visit visit) {
+  for (const T &value : values)
+    forEachHandle(value, visit);
+}
+
+/// ODS gives a verifier no context, and asking `emitError` for one would fail the parse.
+template <typename... Parameters>
+LogicalResult verifyDefinition(Hook hook, EmitError emitError, Parameters... parameters) {
+  MLIRContext *context = nullptr;
+  (forEachHandle(parameters, [&](auto handle) { context = handle.getContext(); }), ...);
+  context = context ? context : scratchContext();
+  return verifyParameters(hook, emitError, context,
+                          {Parameter<Parameters>::wrap(context, parameters)...});
+}
+
 /// How Rust builds and reads one type or attribute. Types travel as `TypeAttr`.
 struct Definition {
   MlirAttribute (*get)(MlirLocation location, const MlirAttribute *parameters);
@@ -127,8 +154,13 @@ template <typename T, typename... Parameters>
 MlirAttribute getChecked(MlirLocation where, Parameters &&...parameters) {
   Location location = unwrap(where);
   MLIRContext *context = location.getContext();
-  context->getOrLoadDialect(T::dialectName);
   auto emit = [&] { return emitError(location); };
+  if (!context->getOrLoadDialect(T::dialectName))
+    return emit() << "the context lacks the dialect of " << T::name, MlirAttribute();
+  bool fits = true;
+  (forEachHandle(parameters, [&](auto handle) { fits &= bool(handle); }), ...);
+  if (!fits)
+    return emit() << "a parameter of " << T::name << " is of the wrong kind", MlirAttribute();
   T value = T::Base::getChecked(emit, context, parameters...);
   return wrap(value ? Parameter<T>::wrap(context, value) : Attribute());
 }

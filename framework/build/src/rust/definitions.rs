@@ -1,6 +1,6 @@
 //! Rust views of a dialect's types, attributes and enums.
 
-use super::{doc, ident, snake_ident};
+use super::{doc, ident, snake_ident, variable};
 use crate::model::{Definition, Enum};
 use heck::ToUpperCamelCase;
 use proc_macro2::TokenStream;
@@ -49,6 +49,8 @@ pub fn view(index: usize, definition: &Definition) -> TokenStream {
     };
     let fields: Vec<_> =
         definition.parameters.iter().map(|parameter| snake_ident(&parameter.name)).collect();
+    let variables: Vec<_> =
+        definition.parameters.iter().map(|parameter| variable(&parameter.name)).collect();
     let docs: Vec<_> = definition
         .parameters
         .iter()
@@ -62,7 +64,7 @@ pub fn view(index: usize, definition: &Definition) -> TokenStream {
     let encoded = definition
         .parameters
         .iter()
-        .zip(&fields)
+        .zip(&variables)
         .map(|(parameter, field)| parameter.kind.encode(field));
     let positions = 0..fields.len();
     quote! {
@@ -87,12 +89,12 @@ pub fn view(index: usize, definition: &Definition) -> TokenStream {
 
         impl<'a> #name<'a> {
             /// Builds one. Panics if its verifier refuses the parameters.
-            pub fn new(context: __f::Context<'a>, #(#fields: #arguments),*) -> Self {
-                Self::checked(context.unknown_location(), #(#fields),*).expect("invalid parameters")
+            pub fn new(context: __f::Context<'a>, #(#variables: #arguments),*) -> Self {
+                Self::checked(context.unknown_location(), #(#variables),*).expect("invalid parameters")
             }
 
             /// Builds one, or reports at `location` why its verifier refuses the parameters.
-            pub fn checked(location: __f::Location<'a>, #(#fields: #arguments),*) -> __f::Result<Self> {
+            pub fn checked(location: __f::Location<'a>, #(#variables: #arguments),*) -> __f::Result<Self> {
                 let context = location.context();
                 let built = __f::build_definition!(DIALECT, #index, location, &[#(#encoded),*]);
                 built #unwrap.map(Self).ok_or(__f::Error::Reported)
@@ -113,6 +115,12 @@ pub fn view(index: usize, definition: &Definition) -> TokenStream {
 
         impl<'a> __f::Parameterized<'a> for #name<'a> {
             type Parameters = #parameters<'a>;
+        }
+
+        impl ::std::fmt::Display for #name<'_> {
+            fn fmt(&self, formatter: &mut ::std::fmt::Formatter) -> ::std::fmt::Result {
+                ::std::fmt::Display::fmt(&self.0, formatter)
+            }
         }
 
         impl<'a> From<#name<'a>> for #handle {

@@ -90,6 +90,12 @@ fn snake_ident(name: &str) -> Ident {
     ident(&name.to_snake_case())
 }
 
+/// The name of a builder's parameter, which must not hide the builder's own variables.
+fn variable(name: &str) -> Ident {
+    let is_taken = ["builder", "context", "location"].contains(&name);
+    if is_taken { format_ident!("{name}_") } else { snake_ident(name) }
+}
+
 fn doc(subject: &str, summary: &str) -> TokenStream {
     let separator = if summary.is_empty() { "" } else { ": " };
     let text = format!(" {subject}{separator}{}.", summary.trim_end_matches('.'));

@@ -1,7 +1,7 @@
 //! Rust views and builders of a dialect's ops.
 
-use super::{doc, ident, snake_ident};
-use crate::model::{Arity, Attribute, Dialect, Group, Kind, Op, OpHook};
+use super::{doc, ident, snake_ident, variable};
+use crate::model::{Arity, Attribute, Dialect, Group, Kind, Op, OpHook, ResultTypes};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use std::collections::BTreeMap;
@@ -79,9 +79,11 @@ fn view(class: &Ident, class_doc: &TokenStream, ops: &[&Op]) -> TokenStream {
     let first = ops[0];
     let shared = |same: &dyn Fn(&Op) -> bool| ops.iter().all(|op| same(op));
     let operands = shared(&|op| op.operands == first.operands)
-        .then(|| group_accessors(&first.operands, "operand", first.sized_operands));
+        .then(|| group_accessors(&first.operands, "operand", "Value", first.sized_operands));
     let results = shared(&|op| op.results == first.results)
-        .then(|| group_accessors(&first.results, "result", first.sized_results));
+        .then(|| group_accessors(&first.results, "result", "Value", first.sized_results));
+    let successors = shared(&|op| op.successors == first.successors)
+        .then(|| group_accessors(&first.successors, "successor", "Block", false));
     let attributes =
         first.attributes.iter().filter(|attribute| shared(&|op| op.attributes.contains(attribute)));
     let attributes: TokenStream = attributes.map(attribute_accessor).collect();
@@ -128,19 +130,19 @@ fn view(class: &Ident, class_doc: &TokenStream, ops: &[&Op]) -> TokenStream {
             fn deref(&self) -> &Self::Target { &self.0 }
         }
 
-        impl<'a> #class<'a> { #operands #attributes #results #(#regions)* }
+        impl<'a> #class<'a> { #operands #attributes #results #successors #(#regions)* }
         #arguments
     }
 }
 
-fn group_accessors(groups: &[Group], what: &str, sized: bool) -> TokenStream {
-    let all = format_ident!("{what}s");
+fn group_accessors(groups: &[Group], what: &str, handle: &str, sized: bool) -> TokenStream {
+    let (all, handle) = (format_ident!("{what}s"), ident(handle));
     let is_single: Vec<_> = groups.iter().map(|group| group.arity == Arity::One).collect();
     let accessors = groups.iter().enumerate().map(|(index, group)| {
         let (method, doc) = (snake_ident(&group.name), doc(&format!("The `{}` {what}", group.name), ""));
         if is_single[..=index].iter().all(|&single| single) {
             let one = ident(what);
-            return quote!(#doc pub fn #method(self) -> __f::Value<'a> { self.0.#one(#index) });
+            return quote!(#doc pub fn #method(self) -> __f::#handle<'a> { self.0.#one(#index) });
         }
         let values = if sized {
             let sizes = format!("{what}SegmentSizes");
@@ -149,9 +151,9 @@ fn group_accessors(groups: &[Group], what: &str, sized: bool) -> TokenStream {
             quote!(__f::even_group(self.0.#all(), &[#(#is_single),*], #index))
         };
         match group.arity {
-            Arity::One => quote!(#doc pub fn #method(self) -> __f::Value<'a> { #values[0] }),
-            Arity::Optional => quote!(#doc pub fn #method(self) -> Option<__f::Value<'a>> { #values.first().copied() }),
-            Arity::Variadic => quote!(#doc pub fn #method(self) -> Vec<__f::Value<'a>> { #values }),
+            Arity::One => quote!(#doc pub fn #method(self) -> __f::#handle<'a> { #values[0] }),
+            Arity::Optional => quote!(#doc pub fn #method(self) -> Option<__f::#handle<'a>> { #values.first().copied() }),
+            Arity::Variadic => quote!(#doc pub fn #method(self) -> Vec<__f::#handle<'a>> { #values }),
         }
     });
     accessors.collect()
@@ -170,7 +172,7 @@ fn attribute_accessor(attribute: &Attribute) -> TokenStream {
     }
 }
 
-/// `build(builder, result types…, operands…, attributes…)`; the types are left out when inferred.
+/// `build(builder, result types…, operands…, successors…, attributes…)`; the types are left out when inferred.
 fn builder(op: &Op) -> TokenStream {
     let mut parameters = Vec::new();
     let mut steps = Vec::new();
@@ -178,7 +180,7 @@ fn builder(op: &Op) -> TokenStream {
         |groups: &[Group], what: &str, item: TokenStream, suffix: &str, sized: bool| {
             let (method, mut sizes) = (format_ident!("{what}s"), Vec::new());
             for group in groups {
-                let name = snake_ident(&format!("{}{suffix}", group.name));
+                let name = variable(&format!("{}{suffix}", group.name));
                 let (rust_type, items, size) = match group.arity {
                     Arity::One => (item.clone(), quote!([#name]), quote!(1)),
                     Arity::Optional => {
@@ -197,12 +199,13 @@ fn builder(op: &Op) -> TokenStream {
                 steps.push(quote!(.attribute(#name, context.segment_sizes_attr(&[#(#sizes),*]))));
             }
         };
-    if !op.infers_types {
+    if op.result_types == ResultTypes::Given {
         add_groups(&op.results, "result", quote!(__f::Type<'a>), "_type", op.sized_results);
     }
     add_groups(&op.operands, "operand", quote!(__f::Value<'a>), "", op.sized_operands);
+    add_groups(&op.successors, "successor", quote!(__f::Block<'a>), "", false);
     for Attribute { name, kind, optional } in &op.attributes {
-        let value = snake_ident(name);
+        let value = variable(name);
         let (rust_type, encoded) = (kind.argument_type(), kind.encode(&value));
         parameters.push(if *optional {
             quote!(#value: Option<#rust_type>)
@@ -219,7 +222,14 @@ fn builder(op: &Op) -> TokenStream {
     }
     let regions = op.regions.len();
     steps.extend((regions > 0).then(|| quote!(.regions(#regions))));
-    steps.extend(op.infers_types.then(|| quote!(.infer_results())));
+    match op.result_types {
+        ResultTypes::Given => {}
+        ResultTypes::Inferred => steps.push(quote!(.infer_results())),
+        ResultTypes::OfFirstOperand => {
+            let (first, count) = (variable(&op.operands[0].name), op.results.len());
+            steps.push(quote!(.results([#first.ty(); #count])));
+        }
+    }
     quote! {
         /// Builds the op at the builder's position. Regions start empty.
         pub fn build(builder: &__f::Builder<'a>, #(#parameters),*) -> Self {

@@ -2,7 +2,9 @@
 #![allow(unsafe_code)]
 
 use super::Arguments;
-use crate::ir::{Attr, Block, Builder, Context, Location, Op, Type, Value, slice, string_ref};
+use crate::ir::{
+    Attr, Block, Builder, Context, Location, Op, Type, Value, scope, slice, string_ref,
+};
 use crate::{Error, Result, unwind};
 use mlir_sys::{MlirAttribute, MlirOperation, MlirStringRef};
 use std::ffi::c_void;
@@ -41,6 +43,7 @@ struct Request<'a> {
     context: Context<'a>,
     location: Nullable<Location<'a>>,
     op: Nullable<Op<'a>>,
+    scope: Nullable<Op<'a>>,
     block: Nullable<Block<'a>>,
     r#type: Nullable<Type<'a>>,
     operands: Span<Value<'a>>,
@@ -76,13 +79,15 @@ unsafe extern "C" {
 unsafe extern "C" fn ferrolectRunHook(hook: Hook, bridge: *mut c_void) -> bool {
     // SAFETY: the bridge's `Call` starts with a `Request`, and outlives this function.
     let call = Call { request: unsafe { bridge.cast::<Request>().read() }, bridge };
-    unwind::contain(|| hook(&call)).unwrap_or_else(|error| {
-        if let Error::Message(message) = error {
-            // SAFETY: the bridge copies the message.
-            unsafe { ferrolectReport(bridge, string_ref(&message)) };
-        }
-        false
-    })
+    scope::in_hook(call.request.scope.get(), || unwind::contain(|| hook(&call))).unwrap_or_else(
+        |error| {
+            if let Error::Message(message) = error {
+                // SAFETY: the bridge copies the message.
+                unsafe { ferrolectReport(bridge, string_ref(&message)) };
+            }
+            false
+        },
+    )
 }
 
 impl<'a> Call<'a> {

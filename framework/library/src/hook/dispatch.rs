@@ -28,9 +28,12 @@ pub fn verify_parameters<'a, View: VerifyParameters<'a>>(parameters: View::Param
 }
 
 pub fn fold<'a, View: Fold<'a>>(call: &'a Call<'a>) -> Outcome {
-    view::<View>(call)
-        .fold(Constants(call))
-        .map_or(Ok(false), |folded| answer_fold(call, &[folded]))
+    let folded = view::<View>(call).fold(Constants(call));
+    ensure!(
+        matches!(folded, Some(Folded::Constant(_))) || !call.op().is_constant(),
+        "is ConstantLike, so its folder must return a constant"
+    );
+    folded.map_or(Ok(false), |folded| answer_fold(call, &[folded]))
 }
 
 pub fn fold_all<'a, View: FoldAll<'a>>(call: &'a Call<'a>) -> Outcome {
@@ -104,10 +107,22 @@ pub fn canonicalize<'a, View: Canonicalize<'a>>(call: &'a Call<'a>) -> Outcome {
             "pattern used a value of the op that it replaces"
         );
     }
+    ensure!(
+        !matches!(builder.block().ops()[..], [built] if is_same(built, call.op())),
+        "pattern built the same op again, so it would never finish"
+    );
     for value in values {
         call.answer_value(AnswerKind::Value, Some(value));
     }
     Ok(true)
+}
+
+fn is_same<'a>(a: Op<'a>, b: Op<'a>) -> bool {
+    let types = |op: Op<'a>| op.results().into_iter().map(Value::ty);
+    (a.name(), a.operands(), a.successors()) == (b.name(), b.operands(), b.successors())
+        && a.attributes() == b.attributes()
+        && types(a).eq(types(b))
+        && a.regions().is_empty()
 }
 
 pub fn infer_types<'a, View: InferTypes<'a>>(

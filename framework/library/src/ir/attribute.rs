@@ -1,6 +1,7 @@
 //! Attributes.
 
-use super::{Context, Signedness, Type, bytes, slice, string_ref};
+use super::bridge::*;
+use super::{Context, Signedness, Type, bytes, scope, slice, string_ref};
 use melior::ir::AttributeLike;
 use mlir_sys::*;
 
@@ -29,9 +30,11 @@ impl<'a> From<Type<'a>> for Attr<'a> {
 
 impl<'a> Context<'a> {
     /// Parses an attribute. Panics if the text is not one.
-    #[track_caller]
     pub fn parse_attr(self, text: &str) -> Attr<'a> {
-        Attr::wrap(ffi!(mlirAttributeParseGet(self.to_raw(), string_ref(text))))
+        scope::parse_once(self, text, || {
+            let parsed = ffi!(mlirAttributeParseGet(self.to_raw(), string_ref(text)));
+            Attr::wrap_nullable(parsed).unwrap_or_else(|| panic!("cannot parse `{text}`"))
+        })
     }
 
     /// `unit`.
@@ -197,9 +200,6 @@ impl<'a> Attr<'a> {
 
     /// The values of `array<i64: …>`.
     pub fn as_integers(self) -> Option<&'a [i64]> {
-        unsafe extern "C" {
-            fn ferrolectDenseArrayData(attribute: MlirAttribute) -> *const i64;
-        }
         let count = ffi!(mlirAttributeIsADenseI64Array(self.0))
             .then(|| ffi!(mlirDenseArrayGetNumElements(self.0)))?;
         Some(ffi!(slice(ferrolectDenseArrayData(self.0), count as usize)))

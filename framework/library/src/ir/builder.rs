@@ -1,6 +1,8 @@
 //! Builds ops.
 
-use super::{Attr, Block, Context, Location, Op, Region, Type, Value, string_ref};
+use super::bridge::*;
+use super::{Attr, Block, Context, Location, Op, Region, Type, Value, scope, string_ref};
+use crate::{Error, Result, source};
 use mlir_sys::*;
 use rustc_hash::FxHashMap;
 
@@ -80,7 +82,9 @@ impl<'a> Builder<'a> {
     }
 
     /// Appends a block to `region`, and returns a builder at its end.
+    #[track_caller]
     pub fn add_block(&self, region: Region<'a>, arguments: &[Type<'a>]) -> Self {
+        scope::check_change(region.parent());
         let locations = vec![self.location; arguments.len()];
         let block = ffi!(mlirBlockCreate(
             arguments.len() as isize,
@@ -93,7 +97,7 @@ impl<'a> Builder<'a> {
 
     /// Copies `op` and what it holds, reading operands through `mapping` and adding the results to it.
     pub fn copy(&self, op: Op<'a>, mapping: &mut Mapping<'a>) -> Op<'a> {
-        let copy = self.insert(Op::wrap(ffi!(mlirOperationClone(op.to_raw()))));
+        let copy = self.insert_clone(op);
         for user in [copy].into_iter().chain(copy.descendants()) {
             for (index, operand) in user.operands().iter().enumerate() {
                 if let Some(mapped) = mapping.get(operand) {
@@ -112,16 +116,36 @@ impl<'a> Builder<'a> {
             "cannot copy {} that way",
             op.name()
         );
-        let copy = self.insert(Op::wrap(ffi!(mlirOperationClone(op.to_raw()))));
-        ffi!(mlirOperationSetOperands(
-            copy.to_raw(),
-            operands.len() as isize,
-            operands.as_ptr().cast()
-        ));
+        let copy = self.insert_clone(op);
+        set_operands(copy, operands);
         for (result, r#type) in copy.results().into_iter().zip(results) {
             ffi!(mlirValueSetType(result.to_raw(), r#type.to_raw()));
         }
         copy
+    }
+
+    /// Copies `template` and what it holds, with other operands and this builder's location.
+    ///
+    /// That is several times quicker than building the same ops again.
+    pub fn stamp(&self, template: Op<'a>, operands: &[Value<'a>]) -> Op<'a> {
+        let copy = self.insert_clone(template);
+        set_operands(copy, operands);
+        ffi!(ferrolectRelocate(copy.to_raw(), self.location.to_raw()));
+        copy
+    }
+
+    /// Parses and verifies one op that uses no value from outside, and inserts it.
+    pub fn parse(&self, text: &str) -> Result<Op<'a>> {
+        // MLIR's lexer reads one byte past the end.
+        let terminated = [source::admit("text", text.as_bytes())?, b"\0"].concat();
+        let text = string_ref(&terminated[..terminated.len() - 1]);
+        let op = ffi!(mlirOperationCreateParse(self.context().to_raw(), text, string_ref("text")));
+        Op::wrap_nullable(op).map(|op| self.insert(op)).ok_or(Error::Reported)
+    }
+
+    fn insert_clone(&self, op: Op<'a>) -> Op<'a> {
+        scope::check_walk(op);
+        self.insert(Op::wrap(ffi!(mlirOperationClone(op.to_raw()))))
     }
 
     /// Copies the ops of `block` here with `arguments` in place of its own, and returns what its
@@ -147,6 +171,10 @@ impl<'a> Builder<'a> {
         value.before_casts(to).unwrap_or_else(|| self.value(UNREALIZED_CAST, &[value], to))
     }
 
+    pub(super) fn stands_before(&self, op: Op<'a>) -> bool {
+        self.before == Some(op)
+    }
+
     pub(super) fn insert(&self, op: Op<'a>) -> Op<'a> {
         match self.before {
             Some(before) => {
@@ -162,6 +190,14 @@ impl<'a> Builder<'a> {
         }
         op
     }
+}
+
+#[track_caller]
+pub(super) fn set_operands<'a>(op: Op<'a>, values: &[Value<'a>]) {
+    if op.operand_count() == 0 {
+        return assert!(values.is_empty(), "`{}` has no room for operands", op.name());
+    }
+    ffi!(mlirOperationSetOperands(op.to_raw(), values.len() as isize, values.as_ptr().cast()));
 }
 
 pub(crate) const UNREALIZED_CAST: &str = "builtin.unrealized_conversion_cast";

@@ -1,5 +1,6 @@
 //! Dense elements, read and written as bit patterns so that no value is ever converted.
 
+use super::bridge::*;
 use super::{Attr, Type, slice};
 use mlir_sys::*;
 
@@ -7,12 +8,14 @@ use mlir_sys::*;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Elements<'a>(Attr<'a>);
 
+fn width(number: Type) -> u32 {
+    let bits = number.bits().filter(|&bits| bits <= 64);
+    bits.unwrap_or_else(|| panic!("{number} is not a number of at most 64 bits"))
+}
+
 /// Bytes per stored element; `None` for `i1`, which MLIR packs into bits.
 fn stride(element: Type) -> Option<usize> {
-    let bits = element
-        .bits()
-        .filter(|&bits| bits <= 64)
-        .unwrap_or_else(|| panic!("{element} does not fit in 64 bits"));
+    let bits = width(element);
     (bits > 1).then_some(bits.div_ceil(8) as usize)
 }
 
@@ -29,12 +32,8 @@ impl<'a> Attr<'a> {
         if let Some(elements) = self.as_elements() {
             return elements.splat();
         }
-        let is_number =
-            ffi!(mlirAttributeIsAInteger(self.to_raw()) || mlirAttributeIsAFloat(self.to_raw()));
-        let holder = self.value_type().filter(|_| is_number)?.tensor(&[]);
-        Attr::wrap(ffi!(mlirDenseElementsAttrSplatGet(holder.to_raw(), self.to_raw())))
-            .as_elements()?
-            .splat()
+        let mut bits = 0;
+        ffi!(ferrolectNumberBits(self.to_raw(), &mut bits)).then_some(bits)
     }
 }
 
@@ -44,9 +43,7 @@ impl<'a> Type<'a> {
         if self.rank().is_some() {
             return Elements::new(self, &[bits]).into();
         }
-        Attr::wrap(ffi!(mlirDenseElementsAttrGetSplatValue(
-            Elements::new(self.tensor(&[]), &[bits]).0.to_raw()
-        )))
+        Attr::wrap(ffi!(ferrolectNumber(self.to_raw(), width(self), bits)))
     }
 }
 

@@ -18,7 +18,7 @@ macro_rules! ffi {
 }
 
 macro_rules! handle {
-    ($(#[$doc:meta])* $name:ident($raw:ty) $(, $print:path)?) => {
+    ($(#[$doc:meta])* $name:ident($raw:ty) $(, $print:path $(, $owner:expr)?)?) => {
         $(#[$doc])*
         #[derive(Clone, Copy)]
         #[repr(transparent)]
@@ -64,6 +64,7 @@ macro_rules! handle {
 
         $(impl std::fmt::Display for $name<'_> {
             fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                $($owner(*self).into_iter().for_each($crate::ir::scope::check_walk);)?
                 let text = $crate::ir::collect(|callback, data| ffi!($print(self.0, callback, data)));
                 formatter.write_str(&String::from_utf8_lossy(&text))
             }
@@ -78,11 +79,13 @@ macro_rules! handle {
 }
 
 mod attribute;
+mod bridge;
 mod builder;
 mod context;
 mod elements;
 mod operation;
 mod rewriter;
+pub(crate) mod scope;
 mod structure;
 mod types;
 

@@ -1,14 +1,18 @@
 //! Ops.
 
-use super::{Attr, Block, Context, Location, Region, Value, bytes, checked_index, string_ref};
+use super::bridge::*;
+use super::{
+    Attr, Block, Context, Location, Region, Value, bytes, checked_index, scope, string_ref,
+};
 use crate::{Error, Result};
 use mlir_sys::*;
+use std::ffi::c_void;
 use std::fmt::Display;
 use std::ops::Deref;
 
 handle! {
     /// Any op. [`Op::cast`] gives a typed view of it.
-    Op(MlirOperation), mlirOperationPrint
+    Op(MlirOperation), ferrolectPrintOp, Some
 }
 
 /// A typed view of an op or of a family of ops, generated from ODS.
@@ -29,13 +33,18 @@ impl<'a> From<&'a melior::ir::Module<'_>> for Op<'a> {
 impl<'a> Op<'a> {
     /// Its name, such as `arith.addi`.
     pub fn name(self) -> &'a str {
-        str::from_utf8(ffi!(bytes(mlirIdentifierStr(mlirOperationGetName(self.0)))))
-            .unwrap_or("<not UTF-8>")
+        let name = ffi!(bytes(ferrolectName(self.0)));
+        if name.is_ascii() {
+            // SAFETY: ASCII is UTF-8. It is quicker to test for, and passes ask for many names.
+            return unsafe { str::from_utf8_unchecked(name) };
+        }
+        str::from_utf8(name).unwrap_or("<not UTF-8>")
     }
 
     /// The name of its dialect.
     pub fn dialect(self) -> &'a str {
-        self.name().split('.').next().unwrap_or_default()
+        let name = self.name();
+        &name[..name.bytes().position(|byte| byte == b'.').unwrap_or(name.len())]
     }
 
     /// A typed view of it, if it is that kind of op.
@@ -81,7 +90,8 @@ impl<'a> Op<'a> {
 
     /// Its operands.
     pub fn operands(self) -> Vec<Value<'a>> {
-        (0..self.operand_count()).map(|index| self.operand(index)).collect()
+        let operand = |index| Value::wrap(ffi!(mlirOperationGetOperand(self.0, index)));
+        (0..self.operand_count() as isize).map(operand).collect()
     }
 
     /// One of its results.
@@ -103,6 +113,20 @@ impl<'a> Op<'a> {
         (0..self.result_count()).map(|index| self.result(index)).collect()
     }
 
+    /// One of the blocks that it branches to.
+    #[track_caller]
+    pub fn successor(self, index: usize) -> Block<'a> {
+        let count = ffi!(mlirOperationGetNumSuccessors(self.0)) as usize;
+        let index = checked_index(index, count, "successor");
+        Block::wrap(ffi!(mlirOperationGetSuccessor(self.0, index)))
+    }
+
+    /// The blocks that it branches to.
+    pub fn successors(self) -> Vec<Block<'a>> {
+        let count = ffi!(mlirOperationGetNumSuccessors(self.0)) as usize;
+        (0..count).map(|index| self.successor(index)).collect()
+    }
+
     /// An attribute, inherent or discardable.
     pub fn attribute(self, name: &str) -> Option<Attr<'a>> {
         Attr::wrap_nullable(ffi!(mlirOperationGetAttributeByName(self.0, string_ref(name))))
@@ -110,9 +134,6 @@ impl<'a> Op<'a> {
 
     /// All its attributes, inherent and discardable, as a dictionary.
     pub fn attributes(self) -> Attr<'a> {
-        unsafe extern "C" {
-            fn ferrolectAttributes(op: MlirOperation) -> MlirAttribute;
-        }
         Attr::wrap(ffi!(ferrolectAttributes(self.0)))
     }
 
@@ -126,6 +147,7 @@ impl<'a> Op<'a> {
     pub fn region(self, index: usize) -> Region<'a> {
         let index =
             checked_index(index, ffi!(mlirOperationGetNumRegions(self.0)) as usize, "region");
+        scope::check_entry(self);
         Region::wrap(ffi!(mlirOperationGetRegion(self.0, index)))
     }
 
@@ -164,56 +186,48 @@ impl<'a> Op<'a> {
 
     /// The op before it in its block.
     pub fn previous(self) -> Option<Self> {
-        unsafe extern "C" {
-            fn ferrolectPrevious(op: MlirOperation) -> MlirOperation;
-        }
         self.block()?;
         Self::wrap_nullable(ffi!(ferrolectPrevious(self.0)))
     }
 
     /// Every op inside it, each before those that it holds.
     pub fn descendants(self) -> Vec<Self> {
-        unsafe extern "C" fn push(op: MlirOperation, ops: *mut std::ffi::c_void) -> MlirWalkResult {
-            ffi!((*ops.cast::<Vec<Op>>()).push(Op::wrap(op)));
+        self.descendants_where(|_| true)
+    }
+
+    /// `wanted` runs inside MLIR's walk, so it must neither panic nor change the IR.
+    pub(crate) fn descendants_where(self, wanted: impl Fn(Self) -> bool) -> Vec<Self> {
+        unsafe extern "C" fn visit(op: MlirOperation, visitor: *mut c_void) -> MlirWalkResult {
+            ffi!((*visitor.cast::<&mut dyn FnMut(MlirOperation)>())(op));
             MlirWalkResult_MlirWalkResultAdvance
         }
+        scope::check_walk(self);
         let mut ops = Vec::new();
-        ffi!(mlirOperationWalk(
-            self.0,
-            Some(push),
-            (&raw mut ops).cast(),
-            MlirWalkOrder_MlirWalkPreOrder
-        ));
-        ops.remove(0);
+        let mut visitor: &mut dyn FnMut(MlirOperation) =
+            &mut |op| ops.extend(Some(Self::wrap(op)).filter(|&op| op != self && wanted(op)));
+        let visitor = (&raw mut visitor).cast();
+        ffi!(mlirOperationWalk(self.0, Some(visit), visitor, MlirWalkOrder_MlirWalkPreOrder));
         ops
     }
 
     /// Whether it has neither uses nor effects.
     pub fn is_trivially_dead(self) -> bool {
-        unsafe extern "C" {
-            fn ferrolectIsTriviallyDead(op: MlirOperation) -> bool;
-        }
         ffi!(ferrolectIsTriviallyDead(self.0))
     }
 
     /// Whether it neither reads nor writes memory, nor has any other effect.
     pub fn is_effect_free(self) -> bool {
-        unsafe extern "C" {
-            fn ferrolectIsEffectFree(op: MlirOperation) -> bool;
-        }
         ffi!(ferrolectIsEffectFree(self.0))
     }
 
     /// Whether it has the `ConstantLike` trait.
     pub fn is_constant(self) -> bool {
-        unsafe extern "C" {
-            fn ferrolectIsConstantLike(op: MlirOperation) -> bool;
-        }
         ffi!(ferrolectIsConstantLike(self.0))
     }
 
     /// Runs its verifiers and those of the ops inside it, which emit their own diagnostics.
     pub fn verify(self) -> Result {
+        scope::check_walk(self);
         ffi!(mlirOperationVerify(self.0)).then_some(()).ok_or(Error::Reported)
     }
 }

@@ -1,14 +1,12 @@
 //! Changes existing IR during a pass.
 
-use super::{Attr, Block, Builder, Context, Op, Type, Use, Value, checked_index, string_ref};
+use super::bridge::*;
+use super::{
+    Attr, Block, Builder, Context, Op, Type, Use, Value, builder, checked_index, scope, string_ref,
+};
 use crate::{Error, Result};
 use mlir_sys::*;
 use std::cell::RefCell;
-
-unsafe extern "C" {
-    fn ferrolectUnlink(op: MlirOperation);
-    fn ferrolectSplitBlock(before: MlirOperation) -> MlirBlock;
-}
 
 /// A pass's right to change what lies inside the op that it runs on.
 ///
@@ -34,30 +32,16 @@ impl<'a> Rewriter<'a> {
         work: impl for<'s> FnOnce(Op<'s>, &Rewriter<'s>) -> Result,
     ) -> Result {
         let rewriter = Rewriter { root, erased: RefCell::default() };
-        let mut result = crate::unwind::contain(|| work(root, &rewriter));
+        let mut result = scope::in_pass(root, || crate::unwind::contain(|| work(root, &rewriter)));
         let erased = rewriter.erased.into_inner();
         // Since the erasure, a builder may have added ops that refer to others from inside it.
         for op in &erased {
             ffi!(ferrolectUnlink(op.to_raw()));
         }
-        for op in erased {
-            let defines_used = |op: Op| {
-                let arguments = op
-                    .regions()
-                    .into_iter()
-                    .flat_map(|region| region.blocks())
-                    .flat_map(Block::arguments);
-                arguments.chain(op.results()).any(Value::is_used)
-            };
-            if defines_used(op) || op.descendants().into_iter().any(defines_used) {
-                // Leaked, because freeing it would leave its users dangling.
-                result = result.and(Err(Error::Message(format!(
-                    "pass erased a `{}` that is still used",
-                    op.name()
-                ))));
-            } else {
-                ffi!(mlirOperationDestroy(op.to_raw()));
-            }
+        // One that is still used is leaked, because freeing it would leave its users dangling.
+        for op in erased.into_iter().filter(|op| !ffi!(ferrolectFreeIfUnused(op.to_raw()))) {
+            let message = format!("pass erased a `{}` that is still used", op.name());
+            result = result.and(Err(Error::Message(message)));
         }
         result
     }
@@ -169,18 +153,8 @@ impl<'a> Rewriter<'a> {
     /// Changes all operands, and perhaps their number.
     #[track_caller]
     pub fn set_operands(&self, op: Op<'a>, values: &[Value<'a>]) {
-        assert!(
-            op.operand_count() > 0 || values.is_empty(),
-            "`{}` has no room for operands",
-            op.name()
-        );
-        if op.operand_count() > 0 {
-            ffi!(mlirOperationSetOperands(
-                self.own(op),
-                values.len() as isize,
-                values.as_ptr().cast()
-            ));
-        }
+        self.own(op);
+        builder::set_operands(op, values);
     }
 
     /// Changes the type of a value in place.
@@ -234,6 +208,9 @@ impl<'a> Rewriter<'a> {
             "cannot move `{}` into itself",
             op.name()
         );
+        if builder.stands_before(op) {
+            return;
+        }
         ffi!(mlirOperationRemoveFromParent(op.to_raw()));
         builder.insert(op);
     }

@@ -1,5 +1,6 @@
 //! Values, their uses, blocks and regions.
 
+use super::bridge::*;
 use super::{Attr, Location, Op, Type, checked_index};
 use melior::ir::ValueLike;
 use mlir_sys::*;
@@ -7,12 +8,12 @@ use std::iter::successors;
 
 handle! {
     /// An op's result or a block's argument.
-    Value(MlirValue), mlirValuePrint
+    Value(MlirValue), ferrolectPrintValue, Value::definer
 }
 
 handle! {
     /// A list of ops, with arguments.
-    Block(MlirBlock), mlirBlockPrint
+    Block(MlirBlock), ferrolectPrintBlock, Block::parent
 }
 
 handle! {
@@ -74,9 +75,6 @@ impl<'a> Value<'a> {
 
     /// The attribute that it equals, if a constant op of any dialect defines it.
     pub fn constant(self) -> Option<Attr<'a>> {
-        unsafe extern "C" {
-            fn ferrolectConstantValue(value: MlirValue) -> MlirAttribute;
-        }
         Attr::wrap_nullable(ffi!(ferrolectConstantValue(self.0)))
     }
 
@@ -155,14 +153,16 @@ impl<'a> Block<'a> {
 
     /// Its last op, if that is a terminator.
     pub fn terminator(self) -> Option<Op<'a>> {
-        unsafe extern "C" {
-            fn ferrolectTerminator(block: MlirBlock) -> MlirOperation;
-        }
         Op::wrap_nullable(ffi!(ferrolectTerminator(self.0)))
     }
 }
 
 impl<'a> Region<'a> {
+    /// The op that it belongs to.
+    pub fn parent(self) -> Op<'a> {
+        Op::wrap(ffi!(ferrolectRegionParent(self.0)))
+    }
+
     /// Its first block.
     pub fn entry(self) -> Option<Block<'a>> {
         Block::wrap_nullable(ffi!(mlirRegionGetFirstBlock(self.0)))

@@ -1,6 +1,7 @@
 //! Types.
 
-use super::{Context, string_ref};
+use super::bridge::*;
+use super::{Context, slice};
 use melior::ir::TypeLike;
 use mlir_sys::*;
 
@@ -54,9 +55,8 @@ impl<'a> From<Type<'a>> for melior::ir::Type<'a> {
 
 impl<'a> Context<'a> {
     /// Parses a type. Panics if the text is not one.
-    #[track_caller]
     pub fn parse_type(self, text: &str) -> Type<'a> {
-        Type::wrap(ffi!(mlirTypeParseGet(self.to_raw(), string_ref(text))))
+        self.parse_attr(text).as_type().unwrap_or_else(|| panic!("`{text}` is not a type"))
     }
 
     /// A signless integer type.
@@ -176,29 +176,29 @@ impl<'a> Type<'a> {
 
     /// The element type of a tensor, memref or vector; any other type is its own.
     pub fn element(self) -> Self {
-        if ffi!(mlirTypeIsAShaped(self.0)) {
-            Self::wrap(ffi!(mlirShapedTypeGetElementType(self.0)))
-        } else {
-            self
-        }
+        Self::wrap(ffi!(ferrolectElement(self.0)))
+    }
+
+    fn raw_shape(self) -> Option<&'a [i64]> {
+        let mut extents = std::ptr::null();
+        let rank = usize::try_from(ffi!(ferrolectShape(self.0, &mut extents))).ok()?;
+        Some(ffi!(slice(extents, rank)))
     }
 
     /// The rank of a ranked tensor, memref or vector.
     pub fn rank(self) -> Option<usize> {
-        ffi!(mlirTypeIsAShaped(self.0) && mlirShapedTypeHasRank(self.0))
-            .then(|| ffi!(mlirShapedTypeGetRank(self.0)) as usize)
+        self.raw_shape().map(<[i64]>::len)
     }
 
     /// The extents of a ranked tensor, memref or vector.
     pub fn shape(self) -> Option<Vec<Extent>> {
-        let extents =
-            (0..self.rank()?).map(|axis| ffi!(mlirShapedTypeGetDimSize(self.0, axis as isize)));
-        Some(extents.map(|extent| (extent != DYNAMIC).then_some(extent)).collect())
+        let extents = self.raw_shape()?.iter();
+        Some(extents.map(|&extent| (extent != DYNAMIC).then_some(extent)).collect())
     }
 
     /// Its extents, if all are static.
     pub fn static_shape(self) -> Option<Vec<i64>> {
-        self.shape()?.into_iter().collect()
+        self.raw_shape().filter(|shape| !shape.contains(&DYNAMIC)).map(<[i64]>::to_vec)
     }
 
     /// The number of its elements, if that is static and does not overflow.
