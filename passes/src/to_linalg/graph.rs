@@ -1,14 +1,13 @@
 //! `convert-graph-to-linalg`.
 
-use super::{Legalizer, as_result, convert, convert_constant, kernel, matrix};
+use super::map::{Generics, Operand};
+use super::{Legalizer, convert, convert_constant, kernel, matrix};
 use crate::checks::ShapeCode;
-use crate::emit::{Emit, Emitter, Index};
-use crate::kernel::stretch;
-use ferrolect_dialects::Element;
+use crate::emit::Index;
 use ferrolect_dialects::graph::{self, BroadcastToOp, ConstantOp, ElementwiseOp, broadcast};
 use ferrolect_framework::conversion::{Conversion, Converter};
 use ferrolect_framework::prelude::*;
-use ferrolect_scalar::{Expr, Program};
+use ferrolect_scalar::Program;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -52,7 +51,11 @@ impl Pass for ConvertGraph {
     const DIALECTS: &[&str] = super::DIALECTS;
 
     fn run<'a>(&self, module: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
-        let lowering = &Lowering { legalizer: Legalizer::new(rewriter), joins: RefCell::default() };
+        let lowering = &Lowering {
+            legalizer: Legalizer::new(rewriter),
+            joins: RefCell::default(),
+            generics: Generics::default(),
+        };
         let kernels = &kernel::Kernels::of(module);
         convert(module, rewriter, graph::DIALECT.name, |conversion| {
             let builtin = conversion
@@ -78,10 +81,8 @@ struct Lowering<'a, 'r> {
     /// What two dynamic extents broadcast to, once that has been checked in a block. Reusing the
     /// value lets later ops, and fusion, see that their extents are equal.
     joins: RefCell<FxHashMap<(Block<'a>, Index<'a>, Index<'a>), Index<'a>>>,
+    generics: Generics<'a>,
 }
-
-/// An operand of a kernel, with its extents.
-type Operand<'a> = (Value<'a>, Vec<Index<'a>>);
 
 impl<'a> Lowering<'a, '_> {
     fn operand(&self, value: Value<'a>, converter: &Converter<'a, '_>) -> Result<Operand<'a>> {
@@ -112,7 +113,9 @@ impl<'a> Lowering<'a, '_> {
             extents = code.result_extents(&code.inputs(&extents), declared);
             code.assert_all(*op, self.legalizer.rewriter)?;
         }
-        Ok(map(*op, &operands, &extents, converter, |elements| op.scalar_function(elements)))
+        Ok(self
+            .generics
+            .map(*op, &operands, &extents, converter, |elements| op.scalar_function(elements)))
     }
 
     fn join(
@@ -152,71 +155,6 @@ impl<'a> Lowering<'a, '_> {
         broadcast::require_stretches(&code.checks, &code.inputs(&input.1), &asked);
         let extents = code.result_extents(&asked, op.output().ty());
         code.assert_all(*op, self.legalizer.rewriter)?;
-        Ok(map(*op, &[input], &extents, converter, |elements| elements[0]))
+        Ok(self.generics.map(*op, &[input], &extents, converter, |elements| elements[0]))
     }
-}
-
-/// How a kernel gets one element of an operand.
-enum Access {
-    Constant(u64),
-    /// Through this input of the generic.
-    Input(usize),
-    /// By `tensor.extract`, because a dynamic extent may turn out to be 1.
-    Stretched,
-}
-
-/// Applies a scalar function to operands that are known to broadcast to `extents`.
-fn map<'a>(
-    op: Op<'a>,
-    operands: &[Operand<'a>],
-    extents: &[Index<'a>],
-    converter: &Converter<'a, '_>,
-    function: impl for<'p> FnOnce(&[Expr<'p>]) -> Expr<'p>,
-) -> Vec<Value<'a>> {
-    let loops = |own: &[Index]| extents.len() - own.len()..extents.len();
-    let mut inputs = Vec::new();
-    let mut access = |(value, own): &Operand<'a>| {
-        if let Some(bits) = value.constant().and_then(Attr::as_bits) {
-            return Access::Constant(bits);
-        }
-        let indexing = own.iter().zip(loops(own)).map(|(&extent, axis)| match extent {
-            _ if extent == extents[axis] => Some(Some(axis)),
-            Index::Static(1) => Some(None),
-            _ => None,
-        });
-        let Some(indexing) = indexing.collect() else { return Access::Stretched };
-        inputs.push((*value, indexing));
-        Access::Input(inputs.len() - 1)
-    };
-    let accesses: Vec<_> = operands.iter().map(&mut access).collect();
-    let output = converter.empty(converter.convert_type(op.result(0).ty()).element(), extents);
-    let generic = converter.generic(&inputs, &[output], |body, arguments| {
-        let program = Program::new();
-        let mut emitter = Emitter::new(*body, None);
-        let element = |(position, ((value, own), access)): (usize, (&Operand<'a>, Access))| {
-            let scalar = Element::of(value.ty()).expect("ODS has checked the element type").scalar;
-            let element = match access {
-                Access::Constant(bits) => return program.constant(scalar, bits),
-                Access::Input(index) => arguments[index],
-                Access::Stretched => {
-                    let indices = own.iter().zip(loops(own)).map(|(&extent, axis)| match extent {
-                        Index::Static(1) => Index::Static(0),
-                        Index::Dynamic(own) if extent != extents[axis] => {
-                            stretch(body, body.loop_index(axis), own).into()
-                        }
-                        _ => body.loop_index(axis).into(),
-                    });
-                    body.read(*value, &indices.collect::<Vec<_>>())
-                }
-            };
-            let argument = program.argument(position, scalar);
-            emitter.bind(argument, element);
-            argument
-        };
-        let elements: Vec<_> = operands.iter().zip(accesses).enumerate().map(element).collect();
-        let has_constant = elements.iter().any(|element| element.as_constant().is_some());
-        let result = function(&elements);
-        vec![if has_constant { emitter.emit_folded(result) } else { emitter.emit(result) }]
-    });
-    as_result(op, generic.result(0), converter)
 }

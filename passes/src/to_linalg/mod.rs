@@ -7,6 +7,7 @@ mod dims;
 mod graph;
 mod image;
 mod kernel;
+mod map;
 mod matrix;
 pub(crate) mod tuples;
 
@@ -108,10 +109,10 @@ fn convert<'a, 'p>(
         .structural(|op| {
             matches!(op.dialect(), "func" | "scf" | "cf" | "tensor") || op.name() == "arith.select"
         })
+        // Constants and shapes that were inlined into their users are left behind unused.
+        .disposable(|op| matches!(op.dialect(), "arith" | "tensor"))
         .pattern_by_name(&["arith.constant"], convert_constant);
-    populate(conversion).apply(module, rewriter)?;
-    remove_unused_operands(module, rewriter);
-    Ok(())
+    populate(conversion).apply(module, rewriter)
 }
 
 fn convert_constant<'a>(op: Op<'a>, converter: &Converter<'a, '_>) -> Result<Vec<Value<'a>>> {
@@ -125,15 +126,6 @@ fn convert_constant<'a>(op: Op<'a>, converter: &Converter<'a, '_>) -> Result<Vec
             .into();
     }
     Ok(vec![converter.op("arith.constant").attribute("value", value).value(r#type)])
-}
-
-/// Constants and shapes that were inlined into their users are left behind unused.
-fn remove_unused_operands<'a>(module: Op<'a>, rewriter: &Rewriter<'a>) {
-    for op in module.descendants().into_iter().rev() {
-        if matches!(op.dialect(), "arith" | "tensor" | "builtin") && op.is_trivially_dead() {
-            rewriter.erase(op);
-        }
-    }
 }
 
 fn record_unsigned<'a>(function: Op<'a>, rewriter: &Rewriter<'a>) {
