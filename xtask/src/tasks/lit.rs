@@ -1,4 +1,4 @@
-//! The lit tests under `test/`.
+//! The lit tests under `test/`, and the tutorial's.
 
 use std::env;
 use std::ffi::OsString;
@@ -13,16 +13,19 @@ use crate::workspace::Workspace;
 /// For prefixes without a lit of their own, such as conda-forge's. PyPI has no release 22.
 const LIT_FROM_PYPI: &str = "lit==23.1.8";
 
+/// The folders that hold lit tests.
+pub const ALL: [&str; 2] = ["test", "examples/clock/test"];
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Options for lit, and the tests to run, relative to the repository's root
-    #[arg(default_value = "test", allow_hyphen_values = true)]
+    #[arg(default_values = ALL, allow_hyphen_values = true)]
     lit: Vec<OsString>,
 }
 
 pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
     let venv = Venv::for_tests(workspace)?;
-    workspace.build()?;
+    cmd!(workspace.shell, "cargo build --release --workspace").run()?;
     invoke(workspace, &venv, &arguments.lit)
 }
 
