@@ -1,0 +1,5 @@
+//! Lets the program find MLIR when it runs.
+
+fn main() {
+    ferrolect_build::link();
+}
