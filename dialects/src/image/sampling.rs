@@ -2,7 +2,7 @@
 
 use crate::dims::arithmetic::{add, multiply, subtract};
 use crate::graph::convert;
-use crate::{Checks, Element};
+use crate::{Checks, Element, known_value};
 use ferrolect_scalar::{Expr, Op, ScalarType};
 
 /// How samples become an output element.
@@ -100,12 +100,14 @@ impl<'p> Axis<'p> {
             format!("cannot sample an input whose {name} extent is {{}}"),
             &[input],
         );
-        let (scaled, scales) = multiply(input - 1, n);
+        // The two shortcuts let an extent be inferred even though the scale is unknown.
+        let is_single = known_value(input) == Some(1);
+        let (scaled, scales) = multiply(input - 1, if is_single { n.literal(1) } else { n });
         let (last, adds) = add(scaled, border);
         let (span, subtracts) = subtract(last, offset);
         let formula = format!("{name} extent (({{}} - 1) * {{}} - {{}} + {{}}) / {{}} + 1");
         let numbers = [input, n, offset, border, d];
-        let divisor = d.max(1);
+        let divisor = if known_value(span) == Some(0) { d.literal(1) } else { d.max(1) };
         let (output, fits) = add(span.binary(Op::FloorDivSI, divisor), span.literal(1));
         checks.require(scales & adds & subtracts & fits, format!("{formula} overflows"), &numbers);
         checks.require(

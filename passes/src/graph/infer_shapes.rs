@@ -2,6 +2,7 @@
 
 use crate::emit::{Emit, functions, signature, update_signature};
 use ferrolect_dialects::{inferred_type, is_own_dialect};
+use ferrolect_framework::ir::Use;
 use ferrolect_framework::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -30,9 +31,14 @@ impl Pass for InferShapes {
                 for (result, r#type) in op.results().into_iter().zip(types.into_iter().flatten()) {
                     refine(result, r#type, rewriter);
                 }
-                if op.name() == "tensor.cast" && says_no_less(op.operand(0).ty(), op.result(0).ty())
-                {
-                    bypass(op, rewriter);
+                match op.name() {
+                    "tensor.cast" if says_no_less(op.operand(0).ty(), op.result(0).ty()) => {
+                        bypass(op, rewriter)
+                    }
+                    "scf.yield" => refine_branches(op, rewriter),
+                    // Its operand may have turned out to have another rank.
+                    "dims.of" => op.verify()?,
+                    _ => {}
                 }
             }
             if let Some(name) = function.symbol_name().filter(|name| !fixed.contains(name)) {
@@ -131,20 +137,46 @@ fn says_no_less(source: Type, cast: Type) -> bool {
     }
 }
 
+/// A value as it was before casts hid some of its shape.
+fn uncast(mut value: Value<'_>) -> Value<'_> {
+    while let Some(source) = value.defined_by("tensor.cast").map(|cast| cast.operand(0))
+        && says_no_less(source.ty(), value.ty())
+    {
+        value = source;
+    }
+    value
+}
+
+/// At the end of an `scf.if`, gives its results what both branches agree on.
+fn refine_branches<'a>(last: Op<'a>, rewriter: &Rewriter<'a>) {
+    let Some(branch) = last.parent().filter(|parent| parent.name() == "scf.if") else { return };
+    let Some(first) = branch.body().and_then(Block::terminator).filter(|&first| first != last)
+    else {
+        return;
+    };
+    for (index, result) in branch.results().into_iter().enumerate() {
+        let yielded = [first, last].map(|exit| (exit, uncast(exit.operand(index))));
+        let [Some(a), Some(b)] = yielded.map(|(_, value)| value.ty().shape()) else { continue };
+        if a.len() != b.len() || !result.ty().is_tensor() {
+            continue;
+        }
+        let common: Vec<_> = a.into_iter().zip(b).map(|(a, b)| a.filter(|_| a == b)).collect();
+        let r#type = result.ty().element().tensor(&common);
+        if r#type.shape() == result.ty().shape() {
+            continue;
+        }
+        for (user, value) in yielded {
+            rewriter
+                .set_operand(Use { user, index }, rewriter.before(user).cast_shape(value, r#type));
+        }
+        refine(result, r#type, rewriter);
+    }
+}
+
 fn refine_results<'a>(function: Op<'a>, rewriter: &Rewriter<'a>) -> Option<Vec<Type<'a>>> {
     let [body] = function.region(0).blocks()[..] else { return None };
     let exit = body.terminator().filter(|exit| exit.name() == "func.return")?;
-    let source = |value: &Value<'a>| {
-        value
-            .defined_by("tensor.cast")
-            .map(|cast| cast.operand(0))
-            .filter(|source| says_no_less(source.ty(), value.ty()))
-    };
-    let returned: Vec<_> = exit
-        .operands()
-        .into_iter()
-        .filter_map(|value| std::iter::successors(Some(value), source).last())
-        .collect();
+    let returned: Vec<_> = exit.operands().into_iter().map(uncast).collect();
     let types: Vec<_> = returned.iter().map(|value| value.ty()).collect();
     rewriter.set_operands(exit, &returned);
     update_signature(function, &types, rewriter);

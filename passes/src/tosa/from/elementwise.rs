@@ -1,4 +1,4 @@
-//! TOSA's elementwise ops as `graph` ops.
+//! TOSA's elementwise ops, and its matmul, as `graph` ops.
 
 use super::{NO_COUNTERPART, constant_integer, has_case};
 use crate::emit::Emit;
@@ -82,6 +82,18 @@ pub fn convert<'a>(op: Op<'a>, builder: &Builder<'a>) -> Result<Value<'a>> {
             let negated = steps.step(Subtract, &[steps.scalar(wide, from? + to?), wide]);
             let limits = <[_; 2]>::from(element.range()).map(|end| steps.scalar(wide, end as i64));
             steps.last(Astype, &[steps.step(Clip, &[negated, limits[0], limits[1]])])
+        }
+        ("tosa.matmul", _) => {
+            let factor = |index: usize| -> Result<_> {
+                let wide = steps.astype(operands[index], result.ty().element());
+                // Only i8 may have a zero point other than 0.
+                if element.scalar.width() > 8 {
+                    return Ok(wide);
+                }
+                let zero_point = constant_integer(operands[2 + index], "zero point")?;
+                Ok(steps.step(Subtract, &[wide, steps.scalar(wide, zero_point)]))
+            };
+            builder.value("graph.matmul", &[factor(0)?, factor(1)?], result.ty())
         }
         ("tosa.logical_right_shift", _) => {
             let unsigned = context.unsigned(element.scalar.width());

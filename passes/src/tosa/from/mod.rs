@@ -20,6 +20,7 @@ impl Pass for ConvertFromTosa {
     const DIALECTS: &[&str] = &["dims", "graph", "image", "tensor"];
 
     fn run<'a>(&self, module: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
+        rewriter.remove_attribute(module, TARGET);
         let is_tosa = |op: Op| op.dialect() == "tosa";
         let names: FxHashSet<_> =
             module.descendants().into_iter().filter(|&op| is_tosa(op)).map(Op::name).collect();
@@ -33,7 +34,6 @@ impl Pass for ConvertFromTosa {
                 Ok(vec![convert(op, converter)?])
             })
             .apply(module, rewriter)?;
-        rewriter.remove_attribute(module, TARGET);
         for op in module.descendants().into_iter().rev() {
             if op.is_constant() && op.is_trivially_dead() {
                 rewriter.erase(op);
@@ -64,6 +64,15 @@ fn convert<'a>(op: Op<'a>, converter: &Converter<'a, '_>) -> Result<Value<'a>> {
         }
         "tosa.resize" => shapes::resize(op, converter),
         "tosa.reshape" | "tosa.tile" => shapes::broadcast(op, converter),
+        "tosa.transpose" => {
+            let axes =
+                op.attribute("perms").and_then(Attr::as_segment_sizes).ok_or("has no perms")?;
+            let axes: Vec<_> = axes.into_iter().map(|axis| axis as i64).collect();
+            let permute = converter.op("graph.permute_dims").operands([op.operand(0)]);
+            Ok(permute
+                .attribute("axes", op.context().integers_attr(&axes))
+                .value(op.result(0).ty()))
+        }
         "tosa.dim" => shapes::dimension(op, converter),
         name if name.ends_with("_shape") => shapes::compute(op, converter),
         _ => elementwise::convert(op, converter),

@@ -2,6 +2,7 @@
 
 use super::builder::Tosa;
 use super::{Recipe, static_shape};
+use crate::Level;
 use crate::tosa::{COUNTERPARTS, broadcast_type, element_of};
 use ferrolect_dialects::graph::ElementwiseKind::{self, *};
 use ferrolect_dialects::graph::ElementwiseOp;
@@ -11,7 +12,7 @@ use ferrolect_scalar::ScalarType;
 /// Computes an op from operands of equal rank.
 type Formula = for<'a> fn(&Tosa<'a>, &[Value<'a>]) -> Value<'a>;
 
-pub fn recipe<'a>(op: ElementwiseOp<'a>) -> Result<Recipe<'a>> {
+pub fn recipe<'a>(op: ElementwiseOp<'a>, level: Level) -> Result<Recipe<'a>> {
     let (result, context) = (op.output().ty(), op.context());
     ensure!(
         broadcast_type(&op.operands(), result.element()) == result,
@@ -45,6 +46,9 @@ pub fn recipe<'a>(op: ElementwiseOp<'a>) -> Result<Recipe<'a>> {
     ensure!(counterpart.is_some() || formula.is_some(), "TOSA 1.0 has no such op");
     // TOSA has most integer ops only for i32, and a cast back to fewer bits wraps.
     let widens = !element.is_float() && !takes_narrow_integers(kind);
+    if widens {
+        level.check_size(result.with_element(context.integer(32)))?;
+    }
     Ok(Box::new(move |tosa| {
         let prepare = |operand| {
             let operand = tosa.with_rank(operand, rank);
@@ -83,9 +87,7 @@ fn formula(kind: ElementwiseKind) -> Option<Formula> {
                 .attribute("round", tosa.0.context().bool_attr(false))
                 .value(broadcast_type(x, x[0].ty().element()))
         },
-        _ if kind.name() == "graph.relu" => {
-            |tosa, x| tosa.map("tosa.maximum", &[x[0], tosa.zero_like(x[0])])
-        }
+        Relu => |tosa, x| tosa.map("tosa.maximum", &[x[0], tosa.zero_like(x[0])]),
         _ => return None,
     })
 }

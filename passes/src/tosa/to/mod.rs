@@ -7,7 +7,9 @@ use super::{TARGET, element_of};
 use crate::{Level, ValidateImage};
 use builder::Tosa;
 use ferrolect_dialects::dims::known_entries;
-use ferrolect_dialects::graph::{BroadcastToOp, ConstantOp, ElementwiseOp};
+use ferrolect_dialects::graph::{
+    BroadcastToOp, ConstantOp, ElementwiseOp, MatmulOp, PermuteDimsOp,
+};
 use ferrolect_dialects::image::{ResizeMode, ResizeOp};
 use ferrolect_dialects::is_own_dialect;
 use ferrolect_framework::prelude::*;
@@ -49,8 +51,9 @@ impl Pass for ConvertToTosa {
                 rewriter.replace(op, &[value]);
             }
         }
-        if root.name() == "builtin.module" && root.attribute(TARGET).is_none() {
-            rewriter.set_attribute(root, TARGET, self.target(root));
+        let is_unmarked = root.name() == "builtin.module" && root.attribute(TARGET).is_none();
+        if let Some(target) = self.target(root).filter(|_| is_unmarked) {
+            rewriter.set_attribute(root, TARGET, target);
         }
         Ok(())
     }
@@ -73,7 +76,7 @@ impl ConvertToTosa {
                 }
             }
             if let Some(op) = op.cast::<ElementwiseOp>() {
-                elementwise::recipe(op)
+                elementwise::recipe(op, self.level)
             } else if let Some(op) = op.cast::<ResizeOp>() {
                 ValidateImage { level: self.level }.check(op)?;
                 resize(op)
@@ -81,8 +84,10 @@ impl ConvertToTosa {
                 broadcast_to(op)
             } else if let Some(op) = op.cast::<ConstantOp>() {
                 Ok(Box::new(move |tosa: &Tosa<'a>| tosa.constant(op.value())) as Recipe)
-            } else if op.name() == "graph.matmul" {
-                matmul(op)
+            } else if let Some(op) = op.cast::<MatmulOp>() {
+                matmul(op, self.level)
+            } else if let Some(op) = op.cast::<PermuteDimsOp>() {
+                transpose(op)
             } else {
                 bail!("TOSA 1.0 has no such op")
             }
@@ -106,8 +111,8 @@ impl ConvertToTosa {
         self.level.check_size(r#type)
     }
 
-    /// Names the extensions that are used, so that `tosa-validate` needs no options.
-    fn target<'a>(&self, module: Op<'a>) -> Attr<'a> {
+    /// The level and the extensions in use, unless `tosa-validate` assumes them anyway.
+    fn target<'a>(&self, module: Op<'a>) -> Option<Attr<'a>> {
         let mut extensions = std::collections::BTreeSet::new();
         for op in module.descendants().into_iter().filter(|op| op.dialect() == "tosa") {
             for value in op.operands().into_iter().chain(op.results()) {
@@ -121,12 +126,19 @@ impl ConvertToTosa {
                 });
             }
         }
-        module.context().parse_attr(&format!(
+        if extensions.is_empty() {
+            if self.level == Level::EightK {
+                return None;
+            }
+            // MLIR 22 cannot parse an empty list here.
+            extensions.insert("int16");
+        }
+        Some(module.context().parse_attr(&format!(
             "#{TARGET}<specification_version = \"1.0\", level = \"{}\", \
              profiles = [pro_int, pro_fp], extensions = [{}]>",
             self.level,
             Vec::from_iter(extensions).join(", ")
-        ))
+        )))
     }
 }
 
@@ -166,37 +178,50 @@ fn broadcast_to<'a>(op: BroadcastToOp<'a>) -> Result<Recipe<'a>> {
     Ok(Box::new(move |tosa| tosa.broadcast(op.input(), &to)))
 }
 
+fn transpose<'a>(op: PermuteDimsOp<'a>) -> Result<Recipe<'a>> {
+    ensure!(element_of(op.input())?.scalar != ScalarType::I48, "TOSA cannot transpose i48");
+    let permutation = op.permutation().unwrap_or_default();
+    Ok(Box::new(move |tosa| {
+        if permutation.is_empty() {
+            return op.input();
+        }
+        (tosa.0.op("tosa.transpose").operands([op.input()]))
+            .attribute("perms", op.context().segment_sizes_attr(&permutation))
+            .value(op.output().ty())
+    }))
+}
+
 /// TOSA multiplies batches of matrices of rank 3, and sums in 32 bits.
-fn matmul<'a>(op: Op<'a>) -> Result<Recipe<'a>> {
-    let (lhs, rhs, result) = (op.operand(0), op.operand(1), op.result(0));
-    let (element, context) = (element_of(lhs)?, op.context());
+fn matmul<'a>(op: MatmulOp<'a>, level: Level) -> Result<Recipe<'a>> {
+    let (scalar, element) = (element_of(op.lhs())?.scalar, op.lhs().ty().element());
     ensure!(
-        element.is_float() || element.scalar == ScalarType::I8,
-        "TOSA has no matmul of {} that wraps",
-        lhs.ty().element()
+        scalar.is_float() || scalar == ScalarType::I8,
+        "TOSA has no matmul of {element} that wraps"
     );
-    let (mut left, mut right, shape) =
-        (static_shape(lhs)?, static_shape(rhs)?, static_shape(result)?);
-    let batch =
-        shape[..shape.len() - usize::from(left.len() > 1) - usize::from(right.len() > 1)].to_vec();
+    let (mut left, mut right) = (static_shape(op.lhs())?, static_shape(op.rhs())?);
+    let shape = static_shape(op.output())?;
+    let batch = shape[..left.len().max(right.len()).saturating_sub(2)].to_vec();
     if left.len() == 1 {
         left.insert(0, 1);
     }
     if right.len() == 1 {
         right.push(1);
     }
+    let [rows, inner, columns] =
+        [left[left.len() - 2], left[left.len() - 1], right[right.len() - 1]];
+    let count = batch.iter().product();
+    let accumulator = if scalar.is_float() { op.context().f32() } else { op.context().integer(32) };
+    let sum = accumulator.tensor(&[count, rows, columns].map(Some));
+    level.check_size(sum)?;
+    level.check_size(element.tensor(&[count, inner, rows.max(columns)].map(Some)))?;
     Ok(Box::new(move |tosa| {
-        let [rows, columns] = [left[left.len() - 2], right[right.len() - 1]];
-        let count = batch.iter().product();
-        let [lhs, rhs] = [(lhs, left), (rhs, right)].map(|(operand, own)| {
+        let [lhs, rhs] = [(op.lhs(), left), (op.rhs(), right)].map(|(operand, own)| {
             let matrix = &own[own.len() - 2..];
             let all = tosa.broadcast(tosa.reshape(operand, &own), &[&batch, matrix].concat());
             tosa.reshape(all, &[count, matrix[0], matrix[1]])
         });
-        let zero = tosa.splat(lhs.ty().element(), 1, 0);
-        let sum = if element.is_float() { context.f32() } else { context.integer(32) };
-        let sum = sum.tensor(&[count, rows, columns].map(Some));
+        let zero = tosa.splat(element, 1, 0);
         let product = tosa.0.value("tosa.matmul", &[lhs, rhs, zero, zero], sum);
-        tosa.reshape(tosa.cast(product, result.ty().element()), &shape)
+        tosa.reshape(tosa.cast(product, element), &shape)
     }))
 }
