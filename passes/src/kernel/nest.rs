@@ -241,7 +241,7 @@ impl<'a> Nest<'a> {
     /// How many elements take about two microseconds, with this many in a register.
     pub fn elements_per_grain(&self, lanes: usize) -> i64 {
         const INSTRUCTIONS_PER_GRAIN: usize = 18_000;
-        const INSTRUCTIONS_PER_ACCESS: usize = 4;
+        const INSTRUCTIONS_PER_ACCESS: usize = 7;
         (INSTRUCTIONS_PER_GRAIN * lanes
             / (self.kernel.cost() + INSTRUCTIONS_PER_ACCESS * self.accesses.len()))
         .max(1) as i64
