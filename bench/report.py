@@ -53,7 +53,7 @@ def _speed_table(entries: list[tuple[Outcome, Measurement]]) -> str:
         others = [each for each in outcome.measurements if not each.is_ours and each.status == OK]
         peers = [each for each in others if each.contender != UPSTREAM]
         upstream = {
-            "Upstream tosa-to-linalg, µs": f"{each.time_us:.1f}"
+            f"{each.contender}, µs": f"{each.time_us:.1f}"
             for each in others
             if (each.contender, each.form) == (UPSTREAM, ours.form)
         }

@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { MAX_SLOTS = 4096, RANGES_PER_LOOP = 3 };
 
@@ -36,11 +38,12 @@ typedef struct {
 
 static Buffer *results, slots[MAX_SLOTS];
 
+// Every buffer ends where an unreadable page begins, so that reaching past its end is a signal.
 static void *zeros(int64_t bytes) {
-  size_t rounded = (bytes / 64 + 1) * 64;
-  void *data = aligned_alloc(64, rounded);
-  if (!data) abort();
-  return memset(data, 0, rounded);
+  size_t page = sysconf(_SC_PAGESIZE), rounded = (bytes / page + 1) * page;
+  char *data = mmap(NULL, rounded + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (data == MAP_FAILED || mprotect(data + rounded, page, PROT_NONE) != 0) abort();
+  return data + rounded - bytes;
 }
 
 static void *read_bytes(int64_t bytes) {
@@ -53,10 +56,7 @@ static int64_t read_word(void) { return *(int64_t *)read_bytes(8); }
 
 static void *fit(Buffer *buffer, const int64_t *shape, int64_t rank, int64_t bytes) {
   for (int64_t axis = 0; axis < rank; axis++) bytes *= shape[axis];
-  if (!buffer->data || bytes > buffer->bytes) {
-    free(buffer->data);
-    buffer->data = zeros(buffer->bytes = bytes);
-  }
+  if (!buffer->data || bytes > buffer->bytes) buffer->data = zeros(buffer->bytes = bytes);
   return buffer->data;
 }
 

@@ -2,8 +2,8 @@
 # REQUIRES: qemu-aarch64, aarch64-linux-gnu-gcc
 # RUN: %python %s
 
-import aarch64
 import numpy as np
+import objects
 from harness import RefusedError
 
 MODULE = """
@@ -15,11 +15,11 @@ func.func @main(%x: tensor<?x?xf32>, %y: tensor<?xf32>) -> tensor<?x?xf32> {
 
 x = np.random.default_rng(0).normal(size=(5, 37)).astype(np.float32)
 for options in [[], ["--shape", "5x37", "--shape", "37"]]:
-    [z] = aarch64.run(MODULE, [x, x[0]], [(np.float32, 2)], *options)
+    [z] = objects.run(objects.on_aarch64, MODULE, [x, x[0]], [(np.float32, 2)], *options)
     np.testing.assert_array_equal(z, x + x[0])
 
 try:
-    aarch64.run(MODULE, [x, x[0, :11]], [(np.float32, 2)])
+    objects.run(objects.on_aarch64, MODULE, [x, x[0, :11]], [(np.float32, 2)])
 except RefusedError as error:
     assert "37" in str(error) and "11" in str(error), error
 else:
