@@ -11,7 +11,7 @@ import numpy as np
 
 from bench.graph import Graph, Shape, Value
 from bench.peers import Program, aligned_inputs, buffer_for
-from bench.to_mlir import _resize_parameters
+from bench.to_mlir import resize_parameters
 
 TOOLS = Path(os.environ.get("MLIR_SYS_220_PREFIX", "/usr/lib/llvm-22")) / "bin"
 PASSES = [
@@ -77,7 +77,7 @@ class _Function:
         if value.op == "constant":
             return self.constant(f'"0x{value.data.tobytes().hex()}"', result)
         if value.resize and (value.resize.mode == "nearest" or value.dtype == np.float32):
-            for entries in _resize_parameters(value.operands[0].shape, value.resize).values():
+            for entries in resize_parameters(value.operands[0].shape, value.resize).values():
                 values = f"values = dense<{entries}> : tensor<{len(entries)}xindex>"
                 operands.append(self.op("const_shape", [], f"!tosa.shape<{len(entries)}>", values))
             mode = f"mode = #tosa.resize_mode<{MODES[value.resize.mode]}>"

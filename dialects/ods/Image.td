@@ -36,7 +36,7 @@ def Image_ResizeOp : Op<Image_Dialect, "resize", [NoMemoryEffect]> {
                        Dims_ShapeOf<2>:$border, Image_ResizeModeAttr:$mode);
   let results = (outs Graph_StoredTensor:$output);
   let assemblyFormat = [{
-    $mode $input `,` $scale `,` $offset `,` $border attr-dict `:` type($input) `->` type($output)
+    `` $mode $input `,` $scale `,` $offset `,` $border attr-dict `:` type($input) `->` type($output)
   }];
   let hasVerifier = 1;
   let hasFolder = 1;

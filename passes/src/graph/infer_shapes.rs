@@ -59,10 +59,18 @@ impl Pass for InferShapes {
 
 /// Gives a function's argument a more static type. The function must have no callers.
 pub fn pin_argument<'a>(function: Op<'a>, index: usize, r#type: Type<'a>, rewriter: &Rewriter<'a>) {
-    if let Some(body) = function.body() {
-        refine(body.argument(index), r#type, rewriter);
-        update_signature(function, &signature(function).1, rewriter);
+    let Some(argument) = function.body().map(|body| body.argument(index)) else { return };
+    let declared = argument.ty();
+    // No pass is running that would have loaded it.
+    function.context().load_dialect("tensor");
+    refine(argument, r#type, rewriter);
+    // An op that the type does not suit has to stay valid until inference reports it.
+    for place in argument.uses() {
+        if let Some(Err(_)) = inferred_type(place.user) {
+            rewriter.set_operand(place, rewriter.before(place.user).cast_shape(argument, declared));
+        }
     }
+    update_signature(function, &signature(function).1, rewriter);
 }
 
 fn callee(call: Op<'_>) -> Option<&str> {

@@ -78,7 +78,8 @@ pub fn convert<'a>(op: Op<'a>, builder: &Builder<'a>) -> Result<Value<'a>> {
         }
         ("tosa.negate", _) => {
             let [from, to] = [1, 2].map(|index| constant_integer(operands[index], "zero point"));
-            let wide = steps.astype(x, context.integer(2 * element.scalar.width().max(16)));
+            let wide =
+                steps.astype(x, context.integer(if element.scalar.width() < 32 { 32 } else { 64 }));
             let negated = steps.step(Subtract, &[steps.scalar(wide, from? + to?), wide]);
             let limits = <[_; 2]>::from(element.range()).map(|end| steps.scalar(wide, end as i64));
             steps.last(Astype, &[steps.step(Clip, &[negated, limits[0], limits[1]])])
