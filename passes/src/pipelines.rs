@@ -3,6 +3,11 @@
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
 
+/// Leaves out the pattern that takes a loop's tensors to keep their first shape in every iteration.
+/// It goes by its C++ name, which Clang and GCC spell differently.
+const CANONICALIZE: &str = "canonicalize{disable-patterns={\
+    '(anonymous namespace)::ForOpTensorCastFolder','{anonymous}::ForOpTensorCastFolder'}}";
+
 /// Simplifies a graph and legalizes it. Only upstream dialects remain, so any pipeline can go on.
 #[derive(Clone, Default)]
 pub struct ToLinalg;
@@ -20,9 +25,9 @@ impl Pipeline for ToLinalg {
             "graph-flatten-tuples",
             // Before `canonicalize`, since upstream's folds of TOSA ops do not all keep values.
             "convert-from-tosa",
-            "canonicalize",
+            CANONICALIZE,
             "graph-infer-shapes",
-            "canonicalize",
+            CANONICALIZE,
             "cse",
             "convert-dims-to-tensor",
             "convert-image-to-linalg",
