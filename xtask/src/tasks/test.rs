@@ -38,8 +38,8 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     cmd!(shell, "{bin}/mypy").run()?;
 
     // With one profile and one set of targets, these share their dependencies' builds.
-    cmd!(shell, "cargo clippy --release --all-targets -- -D warnings").run()?;
-    cmd!(shell, "cargo build --release --all-targets").run()?;
-    cmd!(shell, "cargo test --release").run()?;
-    lit::invoke(workspace, &venv, &["test".into()])
+    cmd!(shell, "cargo clippy --workspace --release --all-targets -- -D warnings").run()?;
+    cmd!(shell, "cargo build --workspace --release --all-targets").run()?;
+    cmd!(shell, "cargo test --workspace --release").run()?;
+    lit::invoke(workspace, &venv, &lit::ALL.map(Into::into))
 }
