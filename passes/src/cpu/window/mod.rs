@@ -21,6 +21,7 @@ use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
 use plan::Plan;
 use rows::Rows;
+use rustc_hash::FxHashSet;
 
 pub struct Schedule<'a, 'n> {
     nest: &'n Nest<'a>,
@@ -171,7 +172,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
     /// Whether two nodes would be equal if they read through the same window.
     fn are_twins(&self, a: Id, b: Id) -> bool {
         let nest = self.nest;
-        let mut twins = rustc_hash::FxHashSet::from_iter([(a, b)]);
+        let mut twins = FxHashSet::from_iter([(a, b)]);
         let mut pending = vec![(a, b)];
         while let Some((a, b)) = pending.pop() {
             let are_alike = match (&nest.kernel.nodes[a], &nest.kernel.nodes[b]) {
@@ -203,6 +204,39 @@ impl<'a, 'n> Schedule<'a, 'n> {
             }
         }
         true
+    }
+
+    /// The nodes through which the permuted values reach the rest of the kernel, once the first op
+    /// that needs them all has run.
+    fn merged(&self) -> Vec<Id> {
+        let nodes = &self.nest.kernel.nodes;
+        let mut sources = vec![FxHashSet::default(); nodes.len()];
+        for (id, node) in nodes.iter().enumerate() {
+            if self.permuted.iter().any(|permuted| permuted.0 == id) {
+                sources[id].insert(id);
+            } else if self.roles[id] == Role::Output {
+                sources[id] = node
+                    .operands()
+                    .iter()
+                    .flat_map(|&operand| &sources[operand])
+                    .copied()
+                    .collect();
+            }
+        }
+        let merge = sources
+            .iter()
+            .position(|sources| sources.len() == self.permuted.len())
+            .unwrap_or(nodes.len());
+        let later = nodes
+            .iter()
+            .enumerate()
+            .skip(merge + 1)
+            .filter(|&(id, _)| self.roles[id] == Role::Output);
+        let needed: Vec<_> =
+            later.flat_map(|(_, node)| node.operands()).chain(&self.nest.kernel.results).collect();
+        (0..nodes.len())
+            .filter(|id| *id <= merge && !sources[*id].is_empty() && needed.contains(&id))
+            .collect()
     }
 
     fn cost_of(&self, counts: impl Fn(Role) -> bool) -> usize {

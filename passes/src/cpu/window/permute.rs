@@ -103,19 +103,29 @@ impl Architecture {
                 return builder
                     .resize_integer(self.permute_integers(builder, wide, indices), element);
             }
-            Self::Avx2 | Self::Avx512 => {
-                let arguments = of_parts(4);
+            Self::Avx2 => {
+                let [values, indices] = of_parts(4);
                 builder.intrinsic(
-                    if self == Self::Avx2 {
-                        "llvm.x86.avx2.permd"
-                    } else {
-                        "llvm.x86.avx512.permvar.si.512"
-                    },
-                    &arguments,
-                    arguments[0].ty(),
+                    "llvm.x86.avx2.permd",
+                    &[in_register(builder, values), indices],
+                    values.ty(),
                 )
+            }
+            Self::Avx512 => {
+                let arguments = of_parts(4);
+                builder.intrinsic("llvm.x86.avx512.permvar.si.512", &arguments, arguments[0].ty())
             }
         };
         builder.reinterpret(permuted, element)
     }
+}
+
+/// Keeps LLVM from folding a load into `vpermd`, a form that takes Zen 3 half as long again.
+fn in_register<'a>(builder: &Builder<'a>, vector: Value<'a>) -> Value<'a> {
+    let context = builder.context();
+    let empty = builder
+        .op("llvm.inline_asm")
+        .operands([vector])
+        .attribute("asm_string", context.string_attr(""));
+    empty.attribute("constraints", context.string_attr("=x,0")).value(vector.ty())
 }

@@ -3,10 +3,10 @@
 //! *Block by block* does everything for a block at once. It stores a whole vector, and the next
 //! block overwrites what lay beyond its end.
 //!
-//! *In sweeps* takes a tile of blocks through three loops: the ops before the permutes, along the
-//! input; the permutes; and the ops after them, along the output. Each input element is then
-//! converted and mixed once, and only the permutes run on partly filled vectors. It needs long
-//! rows, whose windows do not lie far apart.
+//! *In sweeps* takes a tile of blocks through up to three loops: the ops before the permutes, along
+//! the input; the blocks, as far as the op that merges the permuted values; and any ops after that,
+//! along the output. Each input element is then converted and mixed once, and an epilogue runs on
+//! full vectors. It needs long rows, whose windows do not lie far apart.
 
 use super::plan::{Plan, SWEPT_WINDOWS_PER_BLOCK, TILE_BLOCKS};
 use super::{Role, Schedule};
@@ -74,7 +74,9 @@ impl<'a, 'r> Rows<'a, 'r> {
     }
 
     pub fn compute(&self, builder: &Builder<'a>, row: &Scope<'a, '_>) {
-        let Some(sweeps) = self.sweeps else { return self.block_by_block(builder, row) };
+        let last_start = self.last_start(builder, row);
+        let block_by_block = |builder: &Builder<'a>| self.block_by_block(builder, row, last_start);
+        let Some(sweeps) = self.sweeps else { return block_by_block(builder) };
         // The sweep along the input may read this far, which the very last rows have no room for.
         let highest = self
             .highest_bases
@@ -85,12 +87,10 @@ impl<'a, 'r> Rows<'a, 'r> {
             .reads()
             .filter(|read| read.1 != Role::Output)
             .map(|(read, _)| builder.test(reach, Sle, self.room(builder, row, read)));
-        let sweeps = fits.fold(sweeps, |all, fits| builder.binary("arith.andi", all, fits));
-        builder.either(
-            sweeps,
-            |builder| self.in_sweeps(builder, row),
-            |builder| self.block_by_block(builder, row),
-        );
+        let conditions =
+            fits.chain([builder.test(builder.subtract(self.length, 1), Sle, last_start)]);
+        let sweeps = conditions.fold(sweeps, |all, holds| builder.binary("arith.andi", all, holds));
+        builder.either(sweeps, |builder| self.in_sweeps(builder, row), block_by_block);
     }
 
     /// The reads that change both along a row and from row to row.
@@ -109,14 +109,14 @@ impl<'a, 'r> Rows<'a, 'r> {
         )
     }
 
-    fn block_by_block(&self, builder: &Builder<'a>, row: &Scope<'a, '_>) {
-        let Self { schedule, plan, .. } = *self;
-        // No vector may reach past the end of a buffer, or into the rows of another thread.
+    /// The last column at which a block can start. No vector may reach past the end of a buffer, or
+    /// into the rows of another thread.
+    fn last_start(&self, builder: &Builder<'a>, row: &Scope<'a, '_>) -> Index<'a> {
         let own_room = builder.subtract(
-            builder.subtract(self.own_end, schedule.lanes as i64),
-            row.offsets[schedule.nest.first_output],
+            builder.subtract(self.own_end, self.schedule.lanes as i64),
+            row.offsets[row.nest.first_output],
         );
-        let last_start = self.reads().fold(
+        self.reads().fold(
             builder.min(builder.subtract(self.length, 1), own_room),
             |last_start, (read, role)| match role {
                 Role::Window(window) => builder.choose(
@@ -126,22 +126,22 @@ impl<'a, 'r> Rows<'a, 'r> {
                 ),
                 _ => builder.min(last_start, self.room(builder, row, read)),
             },
-        );
+        )
+    }
+
+    fn block_by_block(&self, builder: &Builder<'a>, row: &Scope<'a, '_>, last_start: Index<'a>) {
+        let Self { schedule, plan, .. } = *self;
         let stopped = builder.while_loop(
             &[builder.materialize(0); 2],
             |builder, carried| builder.test(carried[1], Sle, last_start),
             |builder, carried| {
                 let (block, start) = (Index::Dynamic(carried[0]), Index::Dynamic(carried[1]));
-                let bases: Vec<_> = (0..schedule.windows.len())
-                    .map(|window| plan.base(builder, block, window))
-                    .collect();
-                let mut known = FxHashMap::default();
-                let permuted = schedule.permuted.iter().map(|&(id, window)| {
-                    let values =
-                        self.in_window(builder, row, id, bases[window], schedule.lanes, &mut known);
-                    self.permute(builder, values, window, start)
+                let windows = (0..schedule.windows.len()).map(|window| {
+                    self.vectors(row, plan.base(builder, block, window), schedule.lanes)
                 });
-                self.finish(builder, row, start, schedule.lanes, &permuted.collect::<Vec<_>>());
+                let mut windows: Vec<_> = windows.collect();
+                self.permuted(builder, row, start, |id, window| windows[window].get(builder, id))
+                    .store_results(builder);
                 let next = builder.add(block, plan.block_words());
                 vec![builder.materialize(next), builder.materialize(plan.start(builder, next))]
             },
@@ -153,51 +153,39 @@ impl<'a, 'r> Rows<'a, 'r> {
 
     fn in_sweeps(&self, builder: &Builder<'a>, row: &Scope<'a, '_>) {
         let Self { schedule, plan, .. } = *self;
-        let (lanes, permuted) = (schedule.lanes, &schedule.permuted);
-        let buffer = |id: Id, vectors: usize| {
-            stack_buffer(
-                self.rewriter,
-                builder.block(),
-                storage_type(schedule.nest.kernel.type_of(id)),
-                vectors * lanes,
+        let (lanes, kernel) = (schedule.lanes, &schedule.nest.kernel);
+        // The last tile takes the remainder, so it holds less than twice as many blocks.
+        let buffer = |id: Id, vectors_per_block: usize| {
+            let length = (2 * TILE_BLOCKS * vectors_per_block + 2 * INPUT_VECTORS) * lanes;
+            (
+                id,
+                stack_buffer(
+                    self.rewriter,
+                    builder.block(),
+                    storage_type(kernel.type_of(id)),
+                    length,
+                ),
             )
         };
-        // The last tile takes the remainder, so it holds less than twice as many blocks.
         let mut swept: Vec<(Id, Value)> = Vec::new();
-        let sources = permuted.iter().map(|&(id, _)| {
-            let twin =
-                swept.iter().find(|other| schedule.are_twins(other.0, id)).map(|twin| twin.1);
-            twin.unwrap_or_else(|| {
-                swept.push((
-                    id,
-                    buffer(id, 2 * TILE_BLOCKS * SWEPT_WINDOWS_PER_BLOCK + 2 * INPUT_VECTORS),
-                ));
-                swept[swept.len() - 1].1
-            })
-        });
-        let sources: Vec<_> = sources.collect();
-        let ordered: Vec<_> =
-            permuted.iter().map(|&(id, _)| buffer(id, 2 * TILE_BLOCKS + 1)).collect();
-        let independent = |builder: &Builder<'a>| mark_independent(builder, self.rewriter);
+        let twin_in = |swept: &[(Id, Value<'a>)], id| {
+            swept.iter().find(|other| schedule.are_twins(other.0, id)).map(|twin| twin.1)
+        };
+        for &(id, _) in &schedule.permuted {
+            swept
+                .extend(twin_in(&swept, id).is_none().then(|| buffer(id, SWEPT_WINDOWS_PER_BLOCK)));
+        }
+        let merged: Vec<_> = schedule.merged().into_iter().map(|id| buffer(id, 1)).collect();
+        let has_epilogue = merged.iter().any(|(id, _)| !kernel.results.contains(id));
 
         plan.for_each_tile(builder, |builder, tile| {
             let input_lanes = INPUT_VECTORS * lanes;
             builder.for_loop(
                 [Index::Static(0), tile.span, Index::Static(input_lanes as i64)],
                 |builder, position| {
-                    independent(builder);
-                    let (offset, mut known) =
-                        (builder.add(tile.lowest, position), FxHashMap::default());
-                    for &(id, buffer) in &swept {
-                        builder.store(
-                            to_storage(
-                                builder,
-                                self.in_window(builder, row, id, offset, input_lanes, &mut known),
-                            ),
-                            buffer,
-                            position,
-                        );
-                    }
+                    mark_independent(builder, self.rewriter);
+                    self.vectors(row, builder.add(tile.lowest, position), input_lanes)
+                        .save(builder, &swept, position);
                 },
             );
             let [first, end] = tile.blocks.map(|block| plan.start(builder, block));
@@ -205,141 +193,144 @@ impl<'a, 'r> Rows<'a, 'r> {
                 [tile.blocks[0], tile.blocks[1], Index::Static(plan.block_words())],
                 |builder, block| {
                     let start = plan.start(builder, block);
-                    for ((&(_, window), &source), &ordered) in
-                        permuted.iter().zip(&sources).zip(&ordered)
-                    {
-                        let values = builder.load(
-                            source,
-                            builder.subtract(plan.base(builder, block, window), tile.lowest),
+                    let mut vectors = self.permuted(builder, row, start, |id, window| {
+                        let position =
+                            builder.subtract(plan.base(builder, block, window), tile.lowest);
+                        let stored = builder.load(
+                            twin_in(&swept, id).expect("each has a twin, if only itself"),
+                            position,
                             lanes,
                         );
-                        builder.store(
-                            self.permute(builder, values, window, start),
-                            ordered,
-                            builder.subtract(start, first),
-                        );
+                        from_storage(builder, stored, kernel.type_of(id))
+                    });
+                    if has_epilogue {
+                        vectors.save(builder, &merged, builder.subtract(start, first))
+                    } else {
+                        vectors.store_results(builder)
                     }
                 },
             );
-            let output_lanes =
-                registers_per_block(schedule.cost_of(|role| role == Role::Output)) * lanes;
-            let last = builder.subtract(end, output_lanes as i64);
-            builder.for_loop([first, end, Index::Static(output_lanes as i64)], |builder, start| {
-                independent(builder);
-                let start = builder.min(start, last);
-                let values = permuted.iter().zip(&ordered).map(|(&(id, _), &ordered)| {
-                    from_storage(
-                        builder,
-                        builder.load(ordered, builder.subtract(start, first), output_lanes),
-                        schedule.nest.kernel.type_of(id),
-                    )
-                });
-                self.finish(builder, row, start, output_lanes, &values.collect::<Vec<_>>());
-            });
+            if has_epilogue {
+                self.epilogue(builder, row, &merged, [first, end]);
+            }
         });
     }
 
-    /// A [`Role::Window`] node on the elements from `offset` in this row.
-    fn in_window(
+    fn epilogue(
         &self,
         builder: &Builder<'a>,
         row: &Scope<'a, '_>,
-        id: Id,
+        merged: &[(Id, Value<'a>)],
+        [first, end]: [Index<'a>; 2],
+    ) {
+        let lanes = registers_per_block(self.schedule.cost_of(|role| role == Role::Output))
+            * self.schedule.lanes;
+        let last = builder.subtract(end, lanes as i64);
+        builder.for_loop([first, end, Index::Static(lanes as i64)], |builder, start| {
+            mark_independent(builder, self.rewriter);
+            let mut vectors = self.vectors(row, builder.min(start, last), lanes);
+            for &(id, buffer) in merged {
+                let stored = builder.load(buffer, builder.subtract(vectors.offset, first), lanes);
+                vectors
+                    .known
+                    .insert(id, from_storage(builder, stored, row.nest.kernel.type_of(id)));
+            }
+            vectors.store_results(builder);
+        });
+    }
+
+    fn vectors<'v>(
+        &'v self,
+        row: &'v Scope<'a, 'v>,
         offset: Index<'a>,
         lanes: usize,
-        known: &mut FxHashMap<Id, Value<'a>>,
-    ) -> Value<'a> {
-        if let Some(value) = row.values[id].or(known.get(&id).copied()) {
+    ) -> Vectors<'a, 'v> {
+        Vectors { rows: self, row, offset, lanes, known: FxHashMap::default() }
+    }
+
+    /// The block at column `start`, given each permuted node as it lies in its window.
+    fn permuted<'v>(
+        &'v self,
+        builder: &Builder<'a>,
+        row: &'v Scope<'a, 'v>,
+        start: Index<'a>,
+        mut in_window: impl FnMut(Id, usize) -> Value<'a>,
+    ) -> Vectors<'a, 'v> {
+        let mut vectors = self.vectors(row, start, self.schedule.lanes);
+        for &(id, window) in &self.schedule.permuted {
+            let (values, lanes) = (
+                in_window(id, window),
+                builder.load(self.plan.lanes[window], start, vectors.lanes),
+            );
+            vectors.known.insert(id, self.schedule.architecture.permute(builder, values, lanes));
+        }
+        vectors
+    }
+}
+
+/// Nodes as vectors at one offset of a row, in a window or in the output, each computed on demand.
+struct Vectors<'a, 'v> {
+    rows: &'v Rows<'a, 'v>,
+    row: &'v Scope<'a, 'v>,
+    offset: Index<'a>,
+    lanes: usize,
+    known: FxHashMap<Id, Value<'a>>,
+}
+
+impl<'a> Vectors<'a, '_> {
+    /// A scalar, if the node is the same along the row.
+    fn get(&mut self, builder: &Builder<'a>, id: Id) -> Value<'a> {
+        let (row, nest) = (self.row, self.row.nest);
+        if let Some(value) = row.values[id].or(self.known.get(&id).copied()) {
             return value;
         }
-        let value = match &row.nest.kernel.nodes[id] {
-            Node::Read(..) => load(builder, row, id, offset, lanes),
-            node => row.compute(
+        let table = self
+            .rows
+            .schedule
+            .tabulated
+            .iter()
+            .position(|&tabulated| tabulated == id)
+            .map(|table| self.rows.plan.tables[table]);
+        let value = match (table, &nest.kernel.nodes[id]) {
+            (Some(table), _) => from_storage(
+                builder,
+                builder.load(table, self.offset, self.lanes),
+                nest.kernel.type_of(id),
+            ),
+            (None, Node::Read(..)) => {
+                let read = nest.access_of(id);
+                builder.load(
+                    nest.accesses[read].buffer,
+                    builder.add(row.offsets[read], self.offset),
+                    self.lanes,
+                )
+            }
+            (None, node) => row.compute(
                 builder,
                 id,
                 &node
                     .operands()
                     .iter()
-                    .map(|&operand| self.in_window(builder, row, operand, offset, lanes, known))
+                    .map(|&operand| self.get(builder, operand))
                     .collect::<Vec<_>>(),
             ),
         };
-        known.insert(id, value);
+        self.known.insert(id, value);
         value
     }
 
-    fn permute(
-        &self,
-        builder: &Builder<'a>,
-        values: Value<'a>,
-        window: usize,
-        start: Index<'a>,
-    ) -> Value<'a> {
-        self.schedule.architecture.permute(
-            builder,
-            values,
-            builder.load(self.plan.lanes[window], start, self.schedule.lanes),
-        )
-    }
-
-    /// Computes the [`Role::Output`] nodes from column `start` on, and stores the results.
-    fn finish(
-        &self,
-        builder: &Builder<'a>,
-        row: &Scope<'a, '_>,
-        start: Index<'a>,
-        lanes: usize,
-        permuted: &[Value<'a>],
-    ) {
-        let (schedule, nest, mut scope) = (self.schedule, row.nest, row.clone());
-        for (&(id, _), &value) in schedule.permuted.iter().zip(permuted) {
-            scope.values[id] = Some(value);
-        }
-        for (&id, &table) in schedule.tabulated.iter().zip(&self.plan.tables) {
-            scope.values[id] = Some(from_storage(
-                builder,
-                builder.load(table, start, lanes),
-                nest.kernel.type_of(id),
-            ));
-        }
-        for (id, node) in nest
-            .kernel
-            .nodes
-            .iter()
-            .enumerate()
-            .filter(|&(id, _)| schedule.roles[id] == Role::Output)
-        {
-            scope.values[id] = Some(match node {
-                Node::Read(..) => load(builder, row, id, start, lanes),
-                _ => scope.compute(
-                    builder,
-                    id,
-                    &node
-                        .operands()
-                        .iter()
-                        .map(|&operand| scope.value(operand))
-                        .collect::<Vec<_>>(),
-                ),
-            });
-        }
-        for output in nest.outputs() {
-            let access = &nest.accesses[output];
-            builder.store(
-                builder.splat(scope.value(access.node), lanes),
-                access.buffer,
-                builder.add(row.offsets[output], start),
-            );
+    /// Stores each of these nodes in its buffer.
+    fn save(&mut self, builder: &Builder<'a>, buffers: &[(Id, Value<'a>)], position: Index<'a>) {
+        for &(id, buffer) in buffers {
+            builder.store(to_storage(builder, self.get(builder, id)), buffer, position);
         }
     }
-}
 
-fn load<'a>(
-    builder: &Builder<'a>,
-    row: &Scope<'a, '_>,
-    id: Id,
-    offset: Index<'a>,
-    lanes: usize,
-) -> Value<'a> {
-    let read = row.nest.access_of(id);
-    builder.load(row.nest.accesses[read].buffer, builder.add(row.offsets[read], offset), lanes)
+    fn store_results(&mut self, builder: &Builder<'a>) {
+        for output in self.row.nest.outputs() {
+            let access = &self.row.nest.accesses[output];
+            let value = builder.splat(self.get(builder, access.node), self.lanes);
+            builder.store(value, access.buffer, builder.add(self.row.offsets[output], self.offset));
+        }
+    }
 }
