@@ -5,6 +5,7 @@
 
 mod abi;
 mod bf16;
+mod bounds;
 mod buffers;
 mod checks;
 mod cpu;
@@ -38,6 +39,7 @@ pub static EXTENSION: Extension =
         register(to_linalg::ConvertDims);
         register(to_linalg::ConvertImage);
         register(ConvertGraph::default());
+        register(bounds::CheckBounds);
         register(fuse::Fuse);
         register(buffers::Bufferize);
         register(cpu::GenerateCpu::default());

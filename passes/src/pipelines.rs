@@ -53,6 +53,7 @@ impl ToLlvm {
         [
             "convert-elementwise-to-linalg",
             "linalg-generalize-named-ops",
+            "ferrolect-check-bounds",
             "ferrolect-fuse",
             "ferrolect-bufferize",
             &format!("ferrolect-generate-cpu{{arch={architecture}}}"),
