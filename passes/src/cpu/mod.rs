@@ -19,8 +19,8 @@ pub use stages::StageLoops;
 
 use crate::emit::{Emit, Index, IndexOps, functions, is_public};
 use crate::extents::Extents;
-use crate::kernel::Generic;
 use crate::kernel::nest::Nest;
+use crate::kernel::{Generic, Kernel};
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate;
@@ -56,13 +56,29 @@ impl Pass for GenerateCpu {
             if !Nest::suits(&kernel, &generic.outputs) {
                 continue;
             }
-            if !kernel.extents.contains(&Index::Static(0)) {
-                let nest = Nest::new(kernel, &generic.outputs, &extents, &host);
+            let generate = |kernel: Kernel<'a>, host: &Builder<'a>| {
+                let nest = Nest::new(kernel, &generic.outputs, &extents, host);
                 if is_sum {
-                    sum::Schedule::choose(&nest, self.architecture).launch(&host, &launcher);
+                    sum::Schedule::choose(&nest, self.architecture).launch(host, &launcher);
                 } else {
-                    self.generate(&nest, &host, &launcher);
+                    self.generate(&nest, host, &launcher);
                 }
+            };
+            // An extent that may broadcast keeps loops from merging, though it seldom does broadcast.
+            match kernel.unstretched().filter(|_| kernel.all_loops().count_ones() > 1) {
+                _ if kernel.extents.contains(&Index::Static(0)) => {}
+                Some(plain) => {
+                    let equalities = plain
+                        .assumed
+                        .iter()
+                        .map(|&(own, wanted)| host.test(own, IntPredicate::Eq, wanted));
+                    let holds = equalities
+                        .fold(host.constant(host.context().integer(1), 1), |all, equal| {
+                            host.binary("arith.andi", all, equal)
+                        });
+                    host.either(holds, |host| generate(plain, host), |host| generate(kernel, host));
+                }
+                None => generate(kernel, &host),
             }
             rewriter.erase(generic.op);
         }

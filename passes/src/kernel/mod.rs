@@ -85,6 +85,8 @@ pub struct Kernel<'a> {
     pub nodes: Vec<Node<'a>>,
     /// The one that each output gets.
     pub results: Vec<Id>,
+    /// Dynamic extents that are taken to equal those of loops; see [`Self::unstretched`].
+    pub assumed: Vec<(Value<'a>, Index<'a>)>,
     ids: FxHashMap<Key<'a>, Id>,
     loops: Vec<u64>,
 }
@@ -99,6 +101,7 @@ impl<'a> Kernel<'a> {
             extents,
             nodes: Vec::new(),
             results: Vec::new(),
+            assumed: Vec::new(),
             ids: FxHashMap::default(),
             loops: Vec::new(),
         }
@@ -167,6 +170,20 @@ impl<'a> Kernel<'a> {
             Node::Read(source, _) => source.ty().element(),
             Node::Apply(op, _) => op.result(0).ty(),
         }
+    }
+
+    /// This kernel for the calls in which no dynamic extent broadcasts, if any might.
+    pub fn unstretched(&self) -> Option<Self> {
+        let (mut replaced, mut assumed) = (FxHashMap::default(), Vec::new());
+        for (id, node) in self.nodes.iter().enumerate() {
+            if let Node::Stretch(index, extent) = *node
+                && let Node::Loop(axis) = self.nodes[index]
+            {
+                replaced.insert(id, index);
+                assumed.push((extent, self.extents[axis]));
+            }
+        }
+        (!assumed.is_empty()).then(|| Self { assumed, ..self.compacted(&replaced) })
     }
 
     /// Only what the results need, with each node in `replaced` standing for another.

@@ -130,7 +130,20 @@ impl<'a> Nest<'a> {
             (0..kernel.extents.len()).map(|axis| kernel.add(Node::Loop(axis))).collect();
         let reads = kernel.nodes.iter().enumerate().filter_map(|(id, node)| match node {
             Node::Read(source, indices) => {
-                Some(address(&kernel, *source, extents.of(*source), indices, id))
+                let assumed = |own: Index<'a>| {
+                    kernel
+                        .assumed
+                        .iter()
+                        .find(|equal| own == Index::Dynamic(equal.0))
+                        .map_or(own, |equal| equal.1)
+                };
+                Some(address(
+                    &kernel,
+                    *source,
+                    extents.of(*source).into_iter().map(assumed).collect(),
+                    indices,
+                    id,
+                ))
             }
             _ => None,
         });

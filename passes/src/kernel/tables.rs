@@ -28,7 +28,10 @@ impl<'a, 'r> Tables<'a, 'r> {
         count: Index<'a>,
         launch: impl FnOnce(&Builder<'a>),
     ) {
-        match self.keep_as_tables(written, captured, count) {
+        // In a branch, the kernel may have a twin in the other one that writes the same buffers.
+        let is_unconditional =
+            written.iter().all(|&buffer| source(buffer).block() == Some(host.block()));
+        match is_unconditional.then(|| self.keep_as_tables(written, captured, count)).flatten() {
             Some(key) => self.when_changed(host, &key, launch),
             None => launch(host),
         }

@@ -33,7 +33,13 @@ def check(pairs, dtype, dynamic=False, threads=2):
 
 def patterns(rows, columns):
     shape = (rows, columns)
-    return [(shape, (columns,)), (shape, (rows, 1)), ((rows, 1), (1, columns)), (shape, ())]
+    return [
+        (shape, (columns,)),
+        (shape, (rows, 1)),
+        ((rows, 1), (1, columns)),
+        (shape, ()),
+        (shape, shape),
+    ]
 
 
 # Short rows are packed several to a vector; longer ones overlap at their ends.
