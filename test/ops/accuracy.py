@@ -16,6 +16,8 @@ from harness import DTYPES, ELEMENTS
 BATCH = 1 << 18
 #: mpmath is far slower than the other oracles.
 LARGEST_SAMPLE = {"erf": 1 << 14}
+#: Among the worst of millions for two formulas of `log_add_exp`, which a small sample would miss.
+HARD_PAIRS = [(-0.060491506, -2.1091845), (-0.1241607, -1.4251766)]
 
 
 def hard_operand(op, x, generator):
@@ -27,9 +29,10 @@ def hard_operand(op, x, generator):
             y = generator.uniform(-largest_log, largest_log, len(x)) / np.log(np.abs(wide))
         elif op == "atan2":
             y = wide * generator.uniform(-4, 4, len(x))
-        else:  # The result is near zero, or the operands are near each other.
+        else:  # The greater operand cancels much of the result, or the other is near it.
             near = wide + generator.uniform(-20, 20, len(x))
-            y = np.where((wide > -1) & (wide < 0), np.log(-np.expm1(wide)), near)
+            cancelling = wide + np.log(np.expm1(-wide * generator.uniform(1, 3, len(x))))
+            y = np.where((wide > -1) & (wide < 0), cancelling, near)
     return oracle.rounded(y, element)
 
 
@@ -39,7 +42,9 @@ def operands(case, xs, generator):
             return [np.arange(1 << 16, dtype=np.uint16).view(DTYPES[case.element])]
         return [xs[: LARGEST_SAMPLE.get(case.op)]]
     hard = hard_operand(case.op, xs, generator)
-    return [xs, np.where(generator.random(len(xs)) < 0.5, hard, generator.permutation(xs))]
+    ys = np.where(generator.random(len(xs)) < 0.5, hard, generator.permutation(xs))
+    known = np.array(HARD_PAIRS, xs.dtype).T
+    return [np.append(xs, known[0]), np.append(ys, known[1])]
 
 
 def measure(element, samples, largest):

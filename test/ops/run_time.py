@@ -4,6 +4,7 @@
 Name element types as arguments to check only those.
 """
 
+import itertools
 import sys
 
 import edges
@@ -24,7 +25,7 @@ def same_bits(how, case, got, expected):
 
 def at_other_lengths(cases, baseline):
     generator = np.random.default_rng(0)
-    for length, dynamic in [(1, False), (17, False), (1, True), (17, True), (LONG, True)]:
+    for length, dynamic in itertools.product([1, 17, LONG], [False, True]):
         positions = generator.integers(edges.LENGTH, size=length)
         results = graphs.alone(cases, positions, dynamic).run("--threads", "3")
         how = f"at {'dynamic' if dynamic else 'static'} length {length}"

@@ -194,10 +194,12 @@ fn log_add_exp<'p>(x: Expr<'p>, y: Expr<'p>) -> Expr<'p> {
     let (high, low) = (x.gt(y).select(x, y), y.lt(x).select(y, x));
     // Equal infinities have no difference.
     let gap = x.eq(y).select(x.literal(0), low - high);
-    // `exp` magnifies the rounding error of the difference, so that error is added back.
+    let excess = gap.exp().log1p();
+    // `exp` magnifies the rounding error of the gap, so that is added back, times the slope
+    // `1 - exp(-excess)`. It goes in last, since `high` may cancel half of `excess` or more.
     let lost = (low - gap) - high;
-    let ratio = gap.exp();
-    high + ratio.fma(lost.abs().lt(1).select(lost, 0), ratio).log1p()
+    let slope = (excess * -0.5).fma(excess, excess);
+    lost.abs().lt(1).select(lost, 0).fma(slope, high + excess)
 }
 
 /// `graph.astype` on a scalar.
