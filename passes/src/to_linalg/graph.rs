@@ -94,6 +94,9 @@ impl<'a> Lowering<'a, '_> {
         op: ElementwiseOp<'a>,
         converter: &Converter<'a, '_>,
     ) -> Result<Vec<Value<'a>>> {
+        if let Some(result) = self.generics.repeat(*op, converter) {
+            return Ok(vec![result]);
+        }
         let operands = op
             .operands()
             .into_iter()

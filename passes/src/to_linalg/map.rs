@@ -53,11 +53,36 @@ struct Form<'a> {
     accesses: Vec<Access>,
 }
 
+/// An op's name, attributes, and the types of its operands and result.
+type Signature<'a> = (&'a str, Attr<'a>, Vec<Type<'a>>);
+
+fn signature(op: Op<'_>) -> Signature<'_> {
+    let operands = (0..op.operand_count()).map(|index| op.operand(index));
+    (op.name(), op.attributes(), operands.chain([op.result(0)]).map(Value::ty).collect())
+}
+
 /// Builds the first generic of each form, and copies it for the rest.
 #[derive(Default)]
-pub struct Generics<'a>(RefCell<FxHashMap<Form<'a>, Op<'a>>>);
+pub struct Generics<'a> {
+    by_form: RefCell<FxHashMap<Form<'a>, Op<'a>>>,
+    /// For ops with static shapes and no constant operand, whose signature decides the form.
+    by_signature: RefCell<FxHashMap<Signature<'a>, Op<'a>>>,
+}
 
 impl<'a> Generics<'a> {
+    /// Converts `op` without a look at its extents, if one just like it has been converted.
+    pub fn repeat(&self, op: Op<'a>, converter: &Converter<'a, '_>) -> Option<Value<'a>> {
+        let template = *self.by_signature.borrow().get(&signature(op))?;
+        let mut operands = Vec::with_capacity(template.operand_count());
+        for index in 0..op.operand_count() {
+            let operand = converter.convert(op.operand(index));
+            operands.push(operand.constant().is_none().then_some(operand)?);
+        }
+        let empty = template.operand(operands.len()).definer()?;
+        operands.push(converter.stamp(empty, &[]).result(0));
+        Some(converter.stamp(template, &operands).result(0))
+    }
+
     /// Applies `op`'s scalar function to operands that are known to broadcast to `extents`.
     pub fn map(
         &self,
@@ -69,11 +94,11 @@ impl<'a> Generics<'a> {
     ) -> Vec<Value<'a>> {
         let result = op.result(0);
         let output = converter.empty(converter.convert_type(result.ty()).element(), extents);
-        let values = op.operands().into_iter().chain([result]);
+        let signature = signature(op);
         let form = Form {
-            name: op.name(),
-            attributes: op.attributes(),
-            elements: values.map(|value| value.ty().element()).collect(),
+            name: signature.0,
+            attributes: signature.1,
+            elements: signature.2.iter().map(|r#type| r#type.element()).collect(),
             output: output.ty(),
             accesses: operands.iter().map(|operand| Access::of(operand, extents)).collect(),
         };
@@ -81,7 +106,7 @@ impl<'a> Generics<'a> {
             let Access::Input(loops) = access else { return None };
             Some((operand.0, loops))
         });
-        if let Some(&template) = self.0.borrow().get(&form) {
+        if let Some(&template) = self.by_form.borrow().get(&form) {
             let operands: Vec<_> = inputs.map(|input| input.0).chain([output]).collect();
             return as_result(op, converter.stamp(template, &operands).result(0), converter);
         }
@@ -89,9 +114,13 @@ impl<'a> Generics<'a> {
         let generic = converter.generic(&inputs, &[output], |body, arguments| {
             vec![compute(body, arguments, operands, &form.accesses, extents, function)]
         });
+        let is_static = signature.2.iter().all(|r#type| r#type.static_shape().is_some());
+        if is_static && inputs.len() == op.operand_count() {
+            self.by_signature.borrow_mut().insert(signature, generic);
+        }
         // A body that extracts refers to its operand, so it serves no other op.
         if !form.accesses.contains(&Access::Stretched) {
-            self.0.borrow_mut().insert(form, generic);
+            self.by_form.borrow_mut().insert(form, generic);
         }
         as_result(op, generic.result(0), converter)
     }
