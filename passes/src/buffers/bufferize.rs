@@ -1,17 +1,19 @@
 //! `ferrolect-bufferize`: gives every tensor a buffer, in one walk.
 //!
-//! No op writes in place, so there is no alias analysis to do. `ferrolect-plan-buffers` then lets
-//! the buffers share memory.
+//! An op writes in place only into a tensor that was made just for it, so there is no alias
+//! analysis to do. `ferrolect-plan-buffers` then lets the buffers share memory.
 
-use super::{CONSTANT, RESULT, from_storage, storage_type, to_storage};
+use super::boundaries::is_back_edge;
+use super::{CONSTANT, from_storage, kernels, storage_type, to_storage};
 use crate::checks::ShapeCode;
-use crate::emit::{Emit, Index, Names, functions, is_public, update_signature};
+use crate::emit::{Emit, Index, Names, functions, is_public};
 use crate::extents::Extents;
 use ferrolect_dialects::Element;
 use ferrolect_framework::conversion::{Conversion, Converter};
-use ferrolect_framework::ir::{Elements, Use};
+use ferrolect_framework::ir::Elements;
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::Program;
+use rustc_hash::FxHashSet;
 use std::cell::RefCell;
 
 /// Turns tensors into memrefs. A public function then takes and returns memrefs only.
@@ -21,49 +23,21 @@ pub struct Bufferize;
 impl Pass for Bufferize {
     const NAME: &str = "ferrolect-bufferize";
     const SUMMARY: &str = "Turn linalg on tensors into linalg on freshly allocated memrefs";
-    const DIALECTS: &[&str] = &["arith", "cf", "func", "linalg", "memref"];
+    const DIALECTS: &[&str] = &["arith", "cf", "func", "linalg", "memref", "scf"];
 
     fn run<'a>(&self, module: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
-        let this = &Bufferizer {
+        kernels::inline_all(module, rewriter);
+        Extents::new(rewriter).resolve_all(module);
+        rewriter.erase_dead_ops(module);
+        let mut this = Bufferizer {
             module,
             rewriter,
             extents: Extents::new(rewriter),
             names: Names::of(module).into(),
+            in_place: module.descendants().into_iter().flat_map(sole_uses).collect(),
         };
-        this.extents.resolve_all(module);
-        rewriter.erase_dead_ops(module);
-        let is_structural = |op: Op| {
-            matches!(op.dialect(), "func" | "cf")
-                || op.name() == "arith.select"
-                || is_control_flow(op)
-        };
-        let has_tensors =
-            |op: Op| op.operands().iter().chain(&op.results()).any(|value| value.ty().is_tensor());
-        Conversion::new(move |op| {
-            !is_structural(op) && op.dialect() != "builtin" && has_tensors(op)
-        })
-        .types(buffer_type)
-        .structural(is_structural)
-        .pattern_by_name(&["arith.constant"], |op, converter| this.constant(op, converter))
-        .pattern_by_name(&["linalg.generic"], |op, converter| this.generic(op, converter))
-        .pattern_by_name(&["tensor.cast"], |op, converter| this.cast(op, converter))
-        .pattern_by_name(&["tensor.empty"], |op, converter| {
-            Ok(vec![this.allocate_like(op.result(0), converter)])
-        })
-        .pattern_by_name(&["tensor.extract"], extract)
-        .pattern_by_name(&["tensor.from_elements"], |op, converter| {
-            Ok(vec![this.fill_with_operands(op, converter)])
-        })
-        .pattern_by_name(
-            &["tensor.dim", "tensor.collapse_shape", "tensor.expand_shape"],
-            same_op_on_memrefs,
-        )
-        .apply(module, rewriter)?;
-        let this = Bufferizer {
-            extents: Extents::new(rewriter),
-            names: Names::of(module).into(),
-            ..*this
-        };
+        this.convert()?;
+        this.extents = Extents::new(rewriter);
         for op in module.descendants().into_iter().filter(|&op| is_back_edge(op)) {
             this.separate_iterations(op);
         }
@@ -74,6 +48,35 @@ impl Pass for Bufferize {
         rewriter.erase_dead_ops(module);
         Ok(())
     }
+}
+
+/// The operands of `op` that nothing else reads, and whose buffers belong to no other tensor.
+fn sole_uses(op: Op<'_>) -> impl Iterator<Item = (Op<'_>, usize)> {
+    let is_fresh = |definer: Op| match definer.name() {
+        "linalg.generic" | "tensor.empty" | "tensor.insert" | "tensor.insert_slice" => true,
+        name => {
+            name == "arith.constant" && definer.attribute("value").and_then(Attr::as_bits).is_some()
+        }
+    };
+    let is_sole = move |operand: Value| {
+        operand.ty().is_tensor()
+            && operand.has_one_use()
+            && operand.block() == op.block()
+            && operand.definer().is_some_and(is_fresh)
+    };
+    (0..op.operand_count())
+        .filter(move |&index| is_sole(op.operand(index)))
+        .map(move |index| (op, index))
+}
+
+fn is_structural(op: Op) -> bool {
+    matches!(op.dialect(), "func" | "cf") || op.name() == "arith.select" || is_control_flow(op)
+}
+
+fn computes_on_tensors(op: Op) -> bool {
+    !is_structural(op)
+        && op.dialect() != "builtin"
+        && op.operands().iter().chain(&op.results()).any(|value| value.ty().is_tensor())
 }
 
 fn is_control_flow(op: Op) -> bool {
@@ -89,39 +92,92 @@ fn is_control_flow(op: Op) -> bool {
     )
 }
 
-fn is_back_edge(op: Op) -> bool {
-    matches!(op.name(), "scf.yield" | "scf.condition")
-        && op.parent().is_some_and(|parent| matches!(parent.name(), "scf.for" | "scf.while"))
-}
-
-fn buffer_type(r#type: Type<'_>) -> Type<'_> {
+pub fn buffer_type(r#type: Type<'_>) -> Type<'_> {
     r#type
         .shape()
         .filter(|_| r#type.is_tensor())
         .map_or(r#type, |shape| storage_type(r#type.element()).memref(&shape))
 }
 
-struct Bufferizer<'a, 'r> {
+pub struct Bufferizer<'a, 'r> {
     module: Op<'a>,
-    rewriter: &'r Rewriter<'a>,
-    extents: Extents<'a, 'r>,
+    pub rewriter: &'r Rewriter<'a>,
+    pub extents: Extents<'a, 'r>,
     names: RefCell<Names>,
+    /// The operands whose buffers their ops may write.
+    in_place: FxHashSet<(Op<'a>, usize)>,
 }
 
 impl<'a> Bufferizer<'a, '_> {
-    fn allocate_like(&self, value: Value<'a>, builder: &Builder<'a>) -> Value<'a> {
-        let buffer = builder.allocate(storage_type(value.ty().element()), &self.extents.of(value));
-        builder.cast_shape(buffer, buffer_type(value.ty()))
+    fn convert(&self) -> Result {
+        type Pattern<'a, 'r> =
+            fn(&Bufferizer<'a, 'r>, Op<'a>, &Converter<'a, '_>) -> Result<Value<'a>>;
+        let patterns: [(_, Pattern); _] = [
+            ("arith.constant", Self::constant),
+            ("bufferization.to_buffer", Self::lend_buffer),
+            ("bufferization.to_tensor", Self::adopt_buffer),
+            ("tensor.cast", Self::cast),
+            ("tensor.collapse_shape", |_, op, converter| same_op_on_memrefs(op, converter)),
+            ("tensor.concat", Self::concat),
+            ("tensor.dim", |_, op, converter| same_op_on_memrefs(op, converter)),
+            ("tensor.empty", |this, op, converter| Ok(this.allocate_like(op.result(0), converter))),
+            ("tensor.expand_shape", |_, op, converter| same_op_on_memrefs(op, converter)),
+            ("tensor.extract", |_, op, converter| extract(op, converter)),
+            ("tensor.extract_slice", Self::extract_slice),
+            ("tensor.from_elements", |this, op, converter| {
+                Ok(this.fill_with_operands(op, converter))
+            }),
+            ("tensor.insert", Self::insert),
+            ("tensor.insert_slice", Self::insert_slice),
+            ("tensor.pad", Self::pad),
+        ];
+        let conversion = Conversion::new(computes_on_tensors)
+            .types(buffer_type)
+            .structural(is_structural)
+            .pattern_by_name(&["linalg.generic"], |op, converter| self.generic(op, converter));
+        let conversion = patterns.into_iter().fold(conversion, |conversion, (name, pattern)| {
+            conversion.pattern_by_name(&[name], move |op, converter| {
+                let is_ranked =
+                    |value: &Value| !value.ty().is_tensor() || value.ty().rank().is_some();
+                ensure!(
+                    op.operands().iter().chain(&op.results()).all(is_ranked),
+                    "cannot be compiled while a rank is unknown"
+                );
+                Ok(vec![pattern(self, op, converter)?])
+            })
+        });
+        let mut ops = self.module.descendants().into_iter();
+        if let Some(op) =
+            ops.find(|&op| !conversion.has_pattern(op.name()) && computes_on_tensors(op))
+        {
+            return Err(op.error("cannot be compiled on tensors; write it as a linalg.generic"));
+        }
+        conversion.apply(self.module, self.rewriter)
     }
 
-    fn copy(&self, source: Value<'a>, builder: &Builder<'a>) -> Value<'a> {
+    fn allocate_like(&self, value: Value<'a>, builder: &Builder<'a>) -> Value<'a> {
+        let buffer = builder.allocate(storage_type(value.ty().element()), &self.extents.of(value));
+        builder.cast_shape(
+            buffer,
+            value.ty().shape().map_or(value.ty(), |shape| buffer.ty().element().memref(&shape)),
+        )
+    }
+
+    /// A new buffer with the elements of `source`, as they are stored.
+    pub fn copy(&self, source: Value<'a>, builder: &Builder<'a>) -> Value<'a> {
         let copy = self.allocate_like(source, builder);
         let loops = (0..source.ty().rank().unwrap_or(0)).map(Some).collect();
-        builder.generic(&[(source, loops)], &[copy], |_, elements| elements.to_vec());
+        builder.generic(&[(source, loops)], &[copy], |body, read| vec![to_storage(body, read[0])]);
         copy
     }
 
-    fn constant(&self, op: Op<'a>, builder: &Builder<'a>) -> Result<Vec<Value<'a>>> {
+    /// A buffer with the elements of an operand, which `op` may change.
+    pub fn writable(&self, op: Op<'a>, index: usize, converter: &Converter<'a, '_>) -> Value<'a> {
+        let buffer = converter.convert(op.operand(index));
+        if self.in_place.contains(&(op, index)) { buffer } else { self.copy(buffer, converter) }
+    }
+
+    fn constant(&self, op: Op<'a>, builder: &Converter<'a, '_>) -> Result<Value<'a>> {
         let (context, tensor) = (builder.context(), op.result(0).ty());
         let mut value = op.attribute("value").ok_or("has no value")?;
         let (element, stored) = (tensor.element(), storage_type(tensor.element()));
@@ -130,7 +186,7 @@ impl<'a> Bufferizer<'a, '_> {
             builder.generic(&[], &[buffer], |body, _| {
                 vec![to_storage(body, body.constant(element, bits as i64))]
             });
-            return Ok(vec![buffer]);
+            return Ok(buffer);
         }
         if stored != element {
             let (elements, element) = value
@@ -159,13 +215,11 @@ impl<'a> Bufferizer<'a, '_> {
         .attribute("constant", context.unit_attr())
         .attribute("alignment", context.integer(64).integer_attr(64))
         .build();
-        Ok(vec![
-            builder
-                .op("memref.get_global")
-                .attribute("name", context.symbol_attr(&name))
-                .attribute(CONSTANT, context.unit_attr())
-                .value(buffer_type(tensor)),
-        ])
+        Ok(builder
+            .op("memref.get_global")
+            .attribute("name", context.symbol_attr(&name))
+            .attribute(CONSTANT, context.unit_attr())
+            .value(buffer_type(tensor)))
     }
 
     fn generic(&self, op: Op<'a>, converter: &Converter<'a, '_>) -> Result<Vec<Value<'a>>> {
@@ -174,31 +228,22 @@ impl<'a> Bufferizer<'a, '_> {
             op.operands().into_iter().map(|operand| converter.convert(operand)).collect();
         let first_output = operands.len() - op.result_count();
         for (index, output) in operands.iter_mut().enumerate().skip(first_output) {
-            let initial = op.operand(index);
-            let is_unwritten = output.defined_by("memref.alloc").is_some()
-                && initial.has_one_use()
-                && initial.block() == op.block()
-                && output.has_one_use();
-            if !is_unwritten {
-                let overwrites = !body.argument(index).is_used()
-                    && op
-                        .attribute("indexing_maps")
-                        .and_then(Attr::as_array)
-                        .is_some_and(|maps| is_permutation(maps[index]));
-                *output = if overwrites {
-                    self.allocate_like(*output, converter)
-                } else {
-                    self.copy(*output, converter)
-                };
-            }
+            let maps = op.attribute("indexing_maps").and_then(Attr::as_array);
+            let overwrites = !body.argument(index).is_used()
+                && maps.is_some_and(|maps| is_permutation(maps[index]));
+            *output = if overwrites && !self.in_place.contains(&(op, index)) {
+                self.allocate_like(*output, converter)
+            } else {
+                self.writable(op, index, converter)
+            };
         }
         let attributes = op.attributes().as_dictionary().unwrap_or_default();
         let generic = attributes
             .into_iter()
             .fold(converter.op(op.name()), |generic, (name, value)| generic.attribute(name, value));
         self.rewriter.move_region(op, generic.operands(operands.clone()).regions(1).build(), 0);
-        for argument in body.arguments() {
-            self.rewriter.retype_with(argument, storage_type(argument.ty()), |builder, element| {
+        for (argument, operand) in body.arguments().into_iter().zip(&operands) {
+            self.rewriter.retype_with(argument, operand.ty().element(), |builder, element| {
                 from_storage(builder, argument, element)
             });
         }
@@ -212,12 +257,8 @@ impl<'a> Bufferizer<'a, '_> {
         Ok(operands.split_off(first_output))
     }
 
-    fn cast(&self, op: Op<'a>, converter: &Converter<'a, '_>) -> Result<Vec<Value<'a>>> {
+    fn cast(&self, op: Op<'a>, converter: &Converter<'a, '_>) -> Result<Value<'a>> {
         let (source, r#type) = (converter.convert(op.operand(0)), buffer_type(op.result(0).ty()));
-        ensure!(
-            source.ty().is_memref() && r#type.is_memref(),
-            "cannot be compiled while a rank is unknown"
-        );
         let program = Program::new();
         let code = ShapeCode::new(&program, converter);
         for (extent, promised) in
@@ -233,7 +274,7 @@ impl<'a> Bufferizer<'a, '_> {
             }
         }
         code.assert_all(op, self.rewriter)?;
-        Ok(vec![converter.cast_shape(source, r#type)])
+        Ok(converter.cast_shape(source, r#type))
     }
 
     fn fill_with_operands(&self, op: Op<'a>, builder: &Builder<'a>) -> Value<'a> {
@@ -249,92 +290,6 @@ impl<'a> Bufferizer<'a, '_> {
         }
         buffer
     }
-
-    /// A loop's body reuses its buffers, so what it carries over is copied out of them: in two
-    /// steps where the source might itself be one of the carried buffers.
-    fn separate_iterations(&self, exit: Op<'a>) {
-        let builder = self.rewriter.before(exit);
-        let carried =
-            exit.operands().into_iter().enumerate().filter(|(_, value)| value.ty().is_memref());
-        let staged: Vec<_> = carried
-            .map(|(index, value)| {
-                (
-                    index,
-                    if value
-                        .defined_by("memref.alloc")
-                        .is_some_and(|alloc| alloc.block() == exit.block())
-                    {
-                        value
-                    } else {
-                        self.copy(value, &builder)
-                    },
-                )
-            })
-            .collect();
-        for (index, value) in staged {
-            self.rewriter.set_operand(Use { user: exit, index }, self.copy(value, &builder));
-        }
-    }
-
-    /// Puts scalar arguments and results in memory too, and has each result built where it is wanted.
-    fn expose(&self, function: Op<'a>) -> Result {
-        let [body] = function.region(0).blocks()[..] else {
-            return Err(function.error("has several blocks; write its control flow with scf"));
-        };
-        let exit = body.terminator().ok_or(Error::Reported)?;
-        for value in body.arguments().into_iter().chain(exit.operands()) {
-            if Element::of(value.ty()).is_none()
-                || !value.ty().is_memref() && value.ty().bits().is_none()
-            {
-                return Err(function.error(format_args!(
-                    "cannot take or return {}; use ranked tensors of numbers",
-                    value.ty()
-                )));
-            }
-        }
-        for argument in body.arguments().into_iter().filter(|argument| !argument.ty().is_memref()) {
-            let boxed = storage_type(argument.ty()).memref(&[]);
-            self.rewriter.retype_with(argument, boxed, |builder, element| {
-                from_storage(builder, builder.read(argument, &[]), element)
-            });
-        }
-        let builder = self.rewriter.before(exit);
-        let results = (0..).zip(exit.operands()).map(|(number, value)| {
-            let allocation = |value: Value<'a>| {
-                let source = std::iter::successors(Some(value), |value| {
-                    Some(value.defined_by("memref.cast")?.operand(0))
-                })
-                .last()?;
-                source.defined_by("memref.alloc").filter(|alloc| {
-                    alloc.block() == Some(body) && alloc.attribute(RESULT).is_none()
-                })
-            };
-            let result = match allocation(value) {
-                Some(_) => value,
-                None if value.ty().is_memref() => self.copy(value, &builder),
-                None => {
-                    let boxed = builder.allocate(storage_type(value.ty()), &[]);
-                    builder.write(to_storage(&builder, value), boxed, &[]);
-                    boxed
-                }
-            };
-            let alloc = allocation(result).expect("allocated above");
-            self.rewriter.set_attribute(
-                alloc,
-                RESULT,
-                builder.context().integer(64).integer_attr(number),
-            );
-            result
-        });
-        let results: Vec<_> = results.collect();
-        self.rewriter.set_operands(exit, &results);
-        update_signature(
-            function,
-            &results.iter().map(|result| result.ty()).collect::<Vec<_>>(),
-            self.rewriter,
-        );
-        Ok(())
-    }
 }
 
 fn is_permutation(map: Attr) -> bool {
@@ -343,16 +298,16 @@ fn is_permutation(map: Attr) -> bool {
     })
 }
 
-fn extract<'a>(op: Op<'a>, converter: &Converter<'a, '_>) -> Result<Vec<Value<'a>>> {
+fn extract<'a>(op: Op<'a>, converter: &Converter<'a, '_>) -> Result<Value<'a>> {
     let indices: Vec<_> = op.operands()[1..].iter().map(|&index| Index::Dynamic(index)).collect();
-    Ok(vec![from_storage(
+    Ok(from_storage(
         converter,
         converter.read(converter.convert(op.operand(0)), &indices),
         op.result(0).ty(),
-    )])
+    ))
 }
 
-fn same_op_on_memrefs<'a>(op: Op<'a>, converter: &Converter<'a, '_>) -> Result<Vec<Value<'a>>> {
+fn same_op_on_memrefs<'a>(op: Op<'a>, converter: &Converter<'a, '_>) -> Result<Value<'a>> {
     let name = op.name().replace("tensor.", "memref.");
     let twin = converter
         .op(&name)
@@ -363,5 +318,5 @@ fn same_op_on_memrefs<'a>(op: Op<'a>, converter: &Converter<'a, '_>) -> Result<V
         .into_iter()
         .flatten()
         .fold(twin, |twin, (name, value)| twin.attribute(name, value));
-    Ok(vec![twin.value(buffer_type(op.result(0).ty()))])
+    Ok(twin.value(buffer_type(op.result(0).ty())))
 }

@@ -1,10 +1,14 @@
 //! From tensors to memrefs, and from memrefs to a few reused slots of memory.
 
+mod boundaries;
 mod bufferize;
+mod kernels;
+mod slices;
 mod slots;
 mod storage;
 
 pub use bufferize::Bufferize;
+pub use kernels::referenced_symbols;
 pub use slots::PlanBuffers;
 pub use storage::{from_storage, storage_type, to_storage};
 

@@ -108,11 +108,12 @@ fn last_use<'a>(
             }
             let mut ancestors = std::iter::successors(Some(user), |op| op.parent());
             last = last.max(ancestors.find_map(|op| positions.get(&op).copied())?);
-            views.extend(
-                user.results()
-                    .into_iter()
-                    .filter(|&result| result.ty().is_memref() && seen.insert(result)),
-            );
+            // Whatever is computed from the buffer's address may point into it.
+            let is_address =
+                !view.ty().is_memref() || user.name() == "memref.extract_aligned_pointer_as_index";
+            let derived =
+                user.results().into_iter().filter(|result| is_address || result.ty().is_memref());
+            views.extend(derived.filter(|&result| seen.insert(result)));
         }
     }
     Some(last)
