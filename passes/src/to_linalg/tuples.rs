@@ -70,13 +70,15 @@ fn leaves<'a>(types: impl IntoIterator<Item = Type<'a>>) -> Vec<Type<'a>> {
     types.into_iter().flat_map(|r#type| r#type.as_tuple().map_or(vec![r#type], leaves)).collect()
 }
 
-fn unpack<'a>(value: Value<'a>, builder: &Builder<'a>) -> Vec<Value<'a>> {
+/// The fields of a tuple, with nested ones opened too; any other value is its own.
+pub fn unpack<'a>(value: Value<'a>, builder: &Builder<'a>) -> Vec<Value<'a>> {
     let Some(fields) = value.ty().as_tuple() else { return vec![value] };
     let field = |index| unpack(TupleGetOp::build(builder, value, index).output(), builder);
     (0..fields.len() as i64).flat_map(field).collect()
 }
 
-fn pack<'a>(
+/// The inverse of [`unpack`].
+pub fn pack<'a>(
     r#type: Type<'a>,
     leaves: &mut impl Iterator<Item = Value<'a>>,
     builder: &Builder<'a>,
