@@ -104,13 +104,12 @@ def _compile_rows(entries: list[tuple[Outcome, Measurement]]) -> list[Row]:
         {
             "Case": outcome.title(ours),
             "Ferrolect, ms": f"{ours.compile_ms:.0f}",
-            "IREE, ms": f"{iree.compile_ms:.0f}",
+            "IREE, ms": _qualified(f"{iree.compile_ms:.0f}", iree.form),
             "Speed-up": f"{iree.compile_ms / ours.compile_ms:.1f}",
         }
         for outcome, ours in entries
         for iree in outcome.measurements
-        if (iree.contender, iree.form) == ("iree", ours.form)
-        if ours.compile_ms and iree.compile_ms
+        if iree.contender == "iree" and ours.compile_ms and iree.compile_ms
     ]
 
 

@@ -23,6 +23,9 @@ use plan::Plan;
 use rows::Rows;
 use rustc_hash::FxHashSet;
 
+/// The plan for an image of this size stays in the L1 cache.
+const SMALL_IMAGE_ELEMENTS: i64 = 2048;
+
 pub struct Schedule<'a, 'n> {
     nest: &'n Nest<'a>,
     architecture: Architecture,
@@ -58,6 +61,23 @@ impl<'a, 'n> Schedule<'a, 'n> {
         let first_column_loop = (last.saturating_sub(1).max(1)..=last)
             .rev()
             .find(|level| nest.indirect_loops() >> level & 1 == 1)?;
+        let narrow = Self::with_row(nest, architecture, first_column_loop)?;
+        // Starting a row costs several blocks, so a small image counts as one if that adds no window.
+        let columns = nest.extents[first_column_loop - 1..]
+            .iter()
+            .try_fold(1i64, |columns, extent| columns.checked_mul(extent.as_static()?));
+        let is_small =
+            first_column_loop > 1 && columns.is_some_and(|columns| columns <= SMALL_IMAGE_ELEMENTS);
+        let wide =
+            is_small.then(|| Self::with_row(nest, architecture, first_column_loop - 1)).flatten();
+        Some(wide.filter(|wide| wide.windows.len() <= narrow.windows.len()).unwrap_or(narrow))
+    }
+
+    fn with_row(
+        nest: &'n Nest<'a>,
+        architecture: Architecture,
+        first_column_loop: usize,
+    ) -> Option<Self> {
         let mut schedule = Self {
             nest,
             architecture,
@@ -257,7 +277,8 @@ impl<'a, 'n> Schedule<'a, 'n> {
 
     /// The extent of the last loop, if no table drives it.
     pub fn linear_extent(&self) -> Option<Index<'a>> {
-        self.nest.extents.get(self.first_column_loop + 1).copied()
+        let last = self.nest.extents.len() - 1;
+        (self.nest.indirect_loops() >> last == 0).then_some(self.nest.extents[last])
     }
 
     pub fn launch(&self, host: &Builder<'a>, launcher: &Launcher<'a, '_>) {
@@ -285,13 +306,16 @@ impl<'a, 'n> Schedule<'a, 'n> {
         scope: &Scope<'a, 's>,
         column: Index<'a>,
     ) -> Scope<'a, 's> {
-        let level = self.first_column_loop;
-        let Some(inner) = self.linear_extent() else { return scope.enter(builder, level, column) };
-        let outer = builder.divide(column, inner);
-        scope.enter(builder, level, outer).enter(
-            builder,
-            level + 1,
-            builder.subtract(column, builder.multiply(outer, inner)),
-        )
+        let (units, _) =
+            units_of(builder, &self.nest.extents[self.first_column_loop..], Index::Static(1));
+        let levels = (self.first_column_loop..).zip(units);
+        let entered = levels.fold((scope.clone(), column), |(scope, rest), (level, size)| {
+            let index = builder.divide(rest, size);
+            (
+                scope.enter(builder, level, index),
+                builder.subtract(rest, builder.multiply(index, size)),
+            )
+        });
+        entered.0
     }
 }
