@@ -7,6 +7,12 @@ fn pointer(context: Context<'_>) -> Type<'_> {
     context.parse_type("!llvm.ptr")
 }
 
+/// What MLIR lowers a memref to: two pointers, an offset, the extents and the strides.
+fn descriptor(context: Context<'_>, rank: usize) -> Type<'_> {
+    let arrays = if rank == 0 { String::new() } else { format!(", array<{rank} x i64>").repeat(2) };
+    context.parse_type(&format!("!llvm.struct<(ptr, ptr, i64{arrays})>"))
+}
+
 pub trait Memory<'a>: IndexOps<'a> {
     fn stack_words(&self, count: usize) -> Value<'a> {
         let (builder, word) = (self.builder(), self.builder().context().integer(64));
@@ -33,7 +39,7 @@ pub trait Memory<'a>: IndexOps<'a> {
         self.builder().value("llvm.load", &[self.word_address(words, word)], r#type)
     }
 
-    /// Stores a scalar, or the address of a one-dimensional memref.
+    /// Stores a scalar, or the address of a memref.
     fn pack(&self, value: Value<'a>, words: Value<'a>, word: i64) {
         let (builder, context) = (self.builder(), self.builder().context());
         let value = if value.ty().is_memref() {
@@ -67,13 +73,7 @@ pub trait Memory<'a>: IndexOps<'a> {
             Index::Static(value) => self.constant(context.integer(64), value),
             Index::Dynamic(value) => self.resize_integer(value, context.integer(64)),
         };
-        let arrays =
-            if rank == 0 { String::new() } else { format!(", array<{rank} x i64>").repeat(2) };
-        let descriptor = builder.value(
-            "llvm.mlir.poison",
-            &[],
-            context.parse_type(&format!("!llvm.struct<(ptr, ptr, i64{arrays})>")),
-        );
+        let descriptor = builder.value("llvm.mlir.poison", &[], descriptor(context, rank));
         let sizes_and_strides = (0..rank).flat_map(|axis| {
             [
                 (vec![3, axis as i64], word(extents[axis])),
@@ -91,6 +91,20 @@ pub trait Memory<'a>: IndexOps<'a> {
                 .value(descriptor.ty())
         });
         builder.cast(filled, r#type)
+    }
+
+    /// How many elements lie between a memref's pointer and its element at `indices`.
+    fn offset_of(&self, buffer: Value<'a>, indices: &[Value<'a>]) -> Index<'a> {
+        let (builder, context) = (self.builder(), self.builder().context());
+        let descriptor = builder.cast(buffer, descriptor(context, indices.len()));
+        let field = |position: &[i64]| {
+            let field = builder.op("llvm.extractvalue").operands([descriptor]);
+            let field = field.attribute("position", context.integers_attr(position));
+            self.resize_integer(field.value(context.integer(64)), context.index())
+        };
+        (0..).zip(indices).fold(field(&[2]).into(), |offset, (axis, &index)| {
+            self.add(offset, self.multiply(index, field(&[4, axis])))
+        })
     }
 
     /// The address of `text`, which becomes a constant named `name` at `module`.

@@ -4,16 +4,19 @@
 //! and its way of failing all come from that frame, so the code imports no symbol and never aborts.
 //! The runtime crate's `abi` module is the other side of this.
 
+mod device;
 mod memory;
+
+pub use memory::Memory;
 
 use crate::buffers::{RESULT, SLOT};
 use crate::checks::{carrier_call, is_carrier};
 use crate::cpu::{KERNEL, KERNEL_CONTROL_ARGUMENTS};
 use crate::emit::{Emit, Index, IndexOps, Names, functions, is_public, update_signature};
+use crate::gpu::{LAUNCH, device_module};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate;
-use memory::Memory;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 
 /// The frame's fields, each one word.
@@ -24,6 +27,11 @@ enum Field {
     Scratch,
     Parallel,
     Fail,
+    DeviceScratch,
+    Constant,
+    Launch,
+    Upload,
+    Download,
 }
 
 const OK: i64 = 0;
@@ -39,6 +47,13 @@ impl Pass for LowerAbi {
     const DIALECTS: &[&str] = &["arith", "cf", "func", "llvm", "memref"];
 
     fn run<'a>(&self, module: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
+        let stand_ins = module
+            .body()
+            .map(Block::ops)
+            .unwrap_or_default()
+            .into_iter()
+            .filter(|op| op.attribute(LAUNCH).is_some());
+        let stand_ins: Vec<_> = stand_ins.collect();
         let (kernels, others): (Vec<_>, Vec<_>) = functions(module)
             .into_iter()
             .partition(|function| function.attribute(KERNEL).is_some());
@@ -46,6 +61,11 @@ impl Pass for LowerAbi {
             module,
             rewriter,
             names: Names::of(module).into(),
+            has_gpu: device_module(module).is_some(),
+            launches: stand_ins
+                .iter()
+                .filter_map(|op| op.symbol_name().zip(op.attribute(LAUNCH)?.as_str()))
+                .collect(),
             kernels: kernels.iter().filter_map(|kernel| kernel.symbol_name()).collect(),
         };
         let (entries, private): (Vec<_>, Vec<_>) =
@@ -54,6 +74,7 @@ impl Pass for LowerAbi {
             shared.lower_entry(function)?;
         }
         kernels.into_iter().for_each(|kernel| shared.lower_kernel(kernel));
+        stand_ins.into_iter().for_each(|op| rewriter.erase(op));
         for function in private {
             if function.symbol_name().is_some_and(is_carrier) {
                 rewriter.erase(function);
@@ -74,6 +95,10 @@ struct Shared<'a, 'r> {
     rewriter: &'r Rewriter<'a>,
     names: RefCell<Names>,
     kernels: FxHashSet<&'a str>,
+    /// Whether inputs, results and what kernels use lie on a GPU.
+    has_gpu: bool,
+    /// The GPU kernel that each stand-in launches.
+    launches: FxHashMap<&'a str, &'a str>,
 }
 
 /// One entry function while it is rewritten.
@@ -177,15 +202,23 @@ impl<'a> Shared<'a, '_> {
             words,
             failure: failure.block(),
         };
+        let on_device =
+            if self.has_gpu { device::ops_on_device(&ops) } else { FxHashSet::default() };
         // Last first, so that splitting a block moves each op at most once.
         for op in ops.into_iter().rev().filter(|op| op.block().is_some()) {
             let callee = op.attribute("callee").and_then(Attr::as_symbol);
             match op.name() {
-                "memref.alloc" => entry.allocate(op)?,
+                "memref.alloc" if on_device.contains(&op) => {
+                    entry.allocate(op, Field::DeviceScratch)?
+                }
+                "memref.alloc" => entry.allocate(op, Field::Scratch)?,
                 "memref.dealloc" => self.rewriter.erase(op),
                 "cf.assert" => entry.check(op)?,
                 "func.call" if callee.is_some_and(|name| self.kernels.contains(name)) => {
                     entry.launch(op)
+                }
+                "func.call" if let Some(name) = callee.and_then(|name| self.launches.get(name)) => {
+                    entry.launch_on_device(op, name)?
                 }
                 "func.call" if callee.is_some_and(is_carrier) => {
                     self.rewriter.replace(op, &[op.operand(0)])
@@ -195,6 +228,7 @@ impl<'a> Shared<'a, '_> {
                     builder.op("func.return").operands([builder.constant(status, OK)]).build();
                     self.rewriter.erase(op);
                 }
+                _ if on_device.contains(&op) => entry.reach_device(op)?,
                 _ => {}
             }
         }
@@ -243,7 +277,7 @@ impl<'a> Entry<'a, '_> {
         Ok(())
     }
 
-    fn allocate(&self, alloc: Op<'a>) -> Result {
+    fn allocate(&self, alloc: Op<'a>, scratch: Field) -> Result {
         let (rewriter, r#type) = (self.shared.rewriter, alloc.result(0).ty());
         let builder = rewriter.before(alloc);
         let integer = |value: i64| builder.constant(builder.context().integer(64), value);
@@ -256,17 +290,38 @@ impl<'a> Entry<'a, '_> {
             .collect();
         let shape = self.pack(&builder, extents.iter().map(|&extent| builder.materialize(extent)));
         let number = |name| alloc.attribute(name).and_then(Attr::as_integer).map(integer);
-        let (field, arguments) = match (number(RESULT), number(SLOT), r#type.element().bits()) {
+        let bytes = r#type.element().bits().map(|bits| bits.div_ceil(8).next_power_of_two());
+        let (field, arguments) = match (number(RESULT), number(SLOT), bytes) {
             (Some(result), ..) => (Field::Result, vec![result, shape]),
-            (_, Some(slot), Some(bits)) => (Field::Scratch, vec![slot, shape, integer(extents.len() as i64), integer(bits.div_ceil(8).next_power_of_two().into())]),
-            _ => return Err(alloc.error("has no slot, or holds something other than numbers; run ferrolect-plan-buffers first")),
+            (_, Some(slot), Some(bytes)) => {
+                (scratch, vec![slot, shape, integer(extents.len() as i64), integer(bytes.into())])
+            }
+            (_, Some(_), None) => return Err(alloc.error("holds something other than numbers")),
+            _ => return Err(alloc.error("has no slot; run ferrolect-plan-buffers first")),
         };
         let data = self.call_runtime(&builder, field, &arguments, &[self.frame.ty()]).result(0);
-        let address = builder.value("llvm.ptrtoint", &[data], builder.context().integer(64));
-        let view = builder.view(data, r#type, &extents);
-        self.guard(alloc, builder.compare(IntPredicate::Ne, address, integer(0)), self.failure)?;
-        rewriter.replace(alloc, &[view]);
+        self.replace_with_view(alloc, data, &extents)
+    }
+
+    /// Replaces the buffer that `op` makes with the one at `data`, and fails if that is null.
+    fn replace_with_view(&self, op: Op<'a>, data: Value<'a>, extents: &[Index<'a>]) -> Result {
+        let (builder, word) = (self.shared.rewriter.before(op), op.context().integer(64));
+        let address = builder.value("llvm.ptrtoint", &[data], word);
+        let view = builder.view(data, op.result(0).ty(), extents);
+        self.guard(
+            op,
+            builder.compare(IntPredicate::Ne, address, builder.constant(word, 0)),
+            self.failure,
+        )?;
+        self.shared.rewriter.replace(op, &[view]);
         Ok(())
+    }
+
+    /// The address of `text`, which becomes a constant named after `stem`.
+    fn string(&self, builder: &Builder<'a>, stem: &str, text: &str) -> Value<'a> {
+        let Shared { module, rewriter, names, .. } = self.shared;
+        let module = rewriter.at_end(module.body().expect("a module has a body"));
+        builder.string(&module, &names.borrow_mut().fresh(stem), text)
     }
 
     fn launch(&self, call: Op<'a>) {
@@ -297,12 +352,7 @@ impl<'a> Entry<'a, '_> {
             + assertion.attribute("msg").and_then(Attr::as_str).unwrap_or("a check failed");
 
         let report = rewriter.before(assertion).add_block(self.function.region(0), &[]);
-        let name = self.shared.names.borrow_mut().fresh("message");
-        let text = report.string(
-            &rewriter.at_end(self.shared.module.body().expect("a module has a body")),
-            &name,
-            &message,
-        );
+        let text = self.string(&report, "message", &message);
         let [length, count] = [message.len(), numbers.len()]
             .map(|size| report.constant(context.integer(64), size as i64));
         self.call_runtime(
