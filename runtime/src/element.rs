@@ -2,14 +2,12 @@
 
 use std::fmt;
 
-use half::{bf16, f16};
-
-/// The type of a tensor's elements. Displays as MLIR spells it.
+/// The type of a tensor's elements. Displays as MLIR spells it, and is numbered as in C.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the variants are named after the types")]
 pub enum ElementType {
     /// A boolean, stored as a byte that is 0 or 1.
-    I1,
+    I1 = 1,
     I8,
     I16,
     I32,
@@ -25,6 +23,11 @@ pub enum ElementType {
 }
 
 impl ElementType {
+    pub(crate) const ALL: [Self; 13] = {
+        use ElementType::*;
+        [I1, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64]
+    };
+
     /// The size of one element in bytes, which is also its alignment.
     pub const fn size(self) -> usize {
         match self {
@@ -91,4 +94,6 @@ macro_rules! elements {
 
 elements!(i8 => I8, i16 => I16, i32 => I32, i64 => I64);
 elements!(u8 => U8, u16 => U16, u32 => U32, u64 => U64);
-elements!(f16 => F16, bf16 => BF16, f32 => F32, f64 => F64);
+elements!(f32 => F32, f64 => F64);
+#[cfg(feature = "half")]
+elements!(half::f16 => F16, half::bf16 => BF16);

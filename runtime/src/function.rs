@@ -6,8 +6,8 @@ mod callbacks;
 use std::any::Any;
 use std::sync::Arc;
 
-use self::callbacks::{Call, Workspace};
-use crate::abi::{self, Entry, Input};
+pub(crate) use self::callbacks::{Workspace, unsigned};
+use crate::abi::{Entry, Input};
 use crate::{Error, Signature, Tensor, TensorView, ThreadPool};
 
 /// A compiled function. Clones share the code, and any number of threads may call it at once.
@@ -23,7 +23,7 @@ impl Function {
     ///
     /// # Safety
     ///
-    /// While `code` lives, `entry` must follow the [`abi`] for all inputs that match `signature`,
+    /// While `code` lives, `entry` must follow the [`abi`](crate::abi) for all inputs that match `signature`,
     /// and be safe to call from several threads at once.
     pub unsafe fn new(entry: Entry, signature: Signature, code: impl Any + Send + Sync) -> Self {
         Self { entry, signature: Arc::new(signature), _code: Arc::new(code) }
@@ -39,7 +39,13 @@ impl Function {
         Caller {
             function: self.clone(),
             inputs: InputTable(Vec::with_capacity(self.signature.inputs.len())),
-            workspace: Workspace::new(&self.signature, pool),
+            workspace: Workspace::on_cpu(pool),
+            results: self
+                .signature
+                .results
+                .iter()
+                .map(|result| Tensor::empty(result.tensor_type.element_type))
+                .collect(),
         }
     }
 }
@@ -51,6 +57,7 @@ pub struct Caller {
     function: Function,
     inputs: InputTable,
     workspace: Workspace,
+    results: Vec<Tensor>,
 }
 
 struct InputTable(Vec<Input>);
@@ -69,12 +76,12 @@ impl Caller {
             shape: input.shape().as_ptr().cast(),
         }));
 
-        let mut call = Call::new(table, &self.function.signature, &mut self.workspace);
-        // SAFETY: the inputs match the signature and outlive the call; `Function::new` requires
-        // the rest.
-        match unsafe { (self.function.entry)(call.frame()) } {
-            abi::OK => Ok(self.workspace.results()),
-            _ => Err(call.into_error()),
-        }
+        let mut allocate = |index: usize, shape: &[usize], _: Option<&_>| {
+            let result = &mut self.results[index];
+            result.reuse(shape).map(|()| result.bytes_mut().as_mut_ptr())
+        };
+        // SAFETY: the inputs match the signature, and tensors have their own aligned memory.
+        unsafe { self.workspace.run(&self.function, table, &mut allocate)? };
+        Ok(&self.results)
     }
 }

@@ -17,6 +17,8 @@ use std::{hint, io};
 
 use crate::abi::Kernel;
 
+/// More than any machine has cores, and few enough that asking for them exhausts nothing.
+const MAX_THREADS: usize = 4096;
 /// A thread must get this many grains to be worth involving: one and a half.
 const HALF_GRAINS_PER_THREAD: usize = 3;
 /// Bounds the number of chunks per share. Threads finish within about one chunk of each other.
@@ -64,6 +66,9 @@ struct Job {
 impl ThreadPool {
     /// A pool that runs loops on `threads` threads, the caller included.
     pub fn new(threads: NonZeroUsize) -> io::Result<Self> {
+        if threads.get() > MAX_THREADS {
+            return Err(io::Error::other(format!("{threads} is more than {MAX_THREADS}")));
+        }
         let lanes = (0..threads.get()).map(|_| Lane::default()).collect();
         let mut pool = Self { lanes, workers: Vec::new(), busy: AtomicBool::new(false) };
         for index in 1..threads.get() {

@@ -76,22 +76,29 @@ pub struct Signature {
 impl Signature {
     /// Checks the number, element types and shapes of `inputs`.
     pub fn check_inputs(&self, inputs: &[TensorView<'_>]) -> Result<(), Error> {
-        if inputs.len() != self.inputs.len() {
-            return Err(Error::InputCount { expected: self.inputs.len(), given: inputs.len() });
+        self.check_count(inputs.len())?;
+        let check = |(index, input): (usize, &TensorView)| {
+            self.check_input(index, input.element_type(), input.shape())
+        };
+        inputs.iter().enumerate().try_for_each(check)
+    }
+
+    pub(crate) fn check_count(&self, given: usize) -> Result<(), Error> {
+        let expected = self.inputs.len();
+        if given == expected { Ok(()) } else { Err(Error::InputCount { expected, given }) }
+    }
+
+    pub(crate) fn check_input(
+        &self,
+        index: usize,
+        element_type: ElementType,
+        shape: &[usize],
+    ) -> Result<(), Error> {
+        let Parameter { name, tensor_type: expected } = &self.inputs[index];
+        if expected.element_type == element_type && expected.admits_shape(shape) {
+            return Ok(());
         }
-        for (index, (parameter, input)) in self.inputs.iter().zip(inputs).enumerate() {
-            let expected = &parameter.tensor_type;
-            if expected.element_type != input.element_type()
-                || !expected.admits_shape(input.shape())
-            {
-                return Err(Error::InputType {
-                    index,
-                    name: parameter.name.clone(),
-                    expected: expected.clone(),
-                    given: input.tensor_type(),
-                });
-            }
-        }
-        Ok(())
+        let given = TensorType::with_shape(element_type, shape);
+        Err(Error::InputType { index, name: name.clone(), expected: expected.clone(), given })
     }
 }

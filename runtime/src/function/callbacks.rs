@@ -1,77 +1,106 @@
 //! The runtime's side of a [`Frame`].
 //!
-//! Each callback requires a frame that came from [`Call::frame`], and arguments as the
-//! [`abi`](crate::abi) describes them.
+//! Each callback requires a frame that came from [`Workspace::run`], and arguments as the
+//! [`abi`] describes them.
 
+mod device;
+
+use std::ffi::c_void;
+use std::ptr;
 use std::sync::Arc;
-use std::{ptr, slice};
 
-use crate::abi::{Frame, Input, Kernel};
+use crate::abi::{self, Frame, Input, Kernel};
 use crate::buffer::Buffer;
-use crate::{Error, Signature, Tensor, ThreadPool};
+use crate::interface::array;
+use crate::{Error, Function, Signature, ThreadPool, cuda};
+
+/// Provides 64-byte-aligned memory for the result with this index and shape.
+type Allocate<'a> = dyn FnMut(usize, &[usize], Option<&cuda::Queue>) -> Result<*mut u8, Error> + 'a;
 
 /// What outlives a call.
-pub(super) struct Workspace {
-    pool: Arc<ThreadPool>,
-    results: Vec<Tensor>,
+pub(crate) struct Workspace {
     scratch: Vec<Buffer>,
+    workers: Workers,
+}
+
+enum Workers {
+    Cpu(Arc<ThreadPool>),
+    Cuda(Box<cuda::Program>),
 }
 
 impl Workspace {
-    pub(super) fn new(signature: &Signature, pool: Arc<ThreadPool>) -> Self {
-        let types = signature.results.iter().map(|result| result.tensor_type.element_type);
-        Self { pool, results: types.map(Tensor::empty).collect(), scratch: Vec::new() }
+    pub(crate) fn on_cpu(pool: Arc<ThreadPool>) -> Self {
+        Self { scratch: Vec::new(), workers: Workers::Cpu(pool) }
     }
 
-    pub(super) fn results(&self) -> &[Tensor] {
-        &self.results
+    pub(crate) fn on_cuda(program: cuda::Program) -> Self {
+        Self { scratch: Vec::new(), workers: Workers::Cuda(program.into()) }
+    }
+
+    pub(crate) fn queue(&self) -> Option<&cuda::Queue> {
+        if let Workers::Cuda(program) = &self.workers { Some(&program.queue) } else { None }
+    }
+
+    fn program(&mut self) -> Option<&mut cuda::Program> {
+        if let Workers::Cuda(program) = &mut self.workers { Some(program) } else { None }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`cuda::Queue::enter`], if there is a GPU.
+    pub(crate) unsafe fn enter(
+        &mut self,
+        stream: *mut c_void,
+    ) -> Result<Option<cuda::Current>, Error> {
+        // SAFETY: the caller's promise.
+        self.program().map(|program| unsafe { program.queue.enter(stream) }).transpose()
+    }
+
+    /// # Safety
+    ///
+    /// The inputs must match the function's signature. They, and the memory from `allocate`, must
+    /// be as the [`abi`] requires on this workspace's device, which must be the function's.
+    pub(crate) unsafe fn run(
+        &mut self,
+        function: &Function,
+        inputs: &[Input],
+        allocate: &mut Allocate<'_>,
+    ) -> Result<(), Error> {
+        let frame = Frame {
+            inputs: inputs.as_ptr(),
+            result,
+            scratch,
+            parallel,
+            fail,
+            device: device::CALLS,
+        };
+        let mut call =
+            Call { frame, signature: &function.signature, workspace: self, allocate, error: None };
+        // SAFETY: the caller's promise; `Function::new` requires the rest.
+        if unsafe { (function.entry)((&raw mut call).cast()) } == abi::OK {
+            return Ok(());
+        }
+        let error = call
+            .error
+            .unwrap_or_else(|| Error::Check("the function failed without a reason".into()));
+        // The tables in them may be half written.
+        self.scratch.clear();
+        self.program().into_iter().for_each(|program| program.scratch.clear());
+        Err(error)
     }
 }
 
 /// A frame followed by its private state.
 #[repr(C)]
-pub(super) struct Call<'a> {
+struct Call<'a> {
     frame: Frame,
     signature: &'a Signature,
     workspace: &'a mut Workspace,
+    allocate: &'a mut Allocate<'a>,
     error: Option<Error>,
 }
 
-impl<'a> Call<'a> {
-    pub(super) fn new(
-        inputs: &'a [Input],
-        signature: &'a Signature,
-        workspace: &'a mut Workspace,
-    ) -> Self {
-        let frame = Frame { inputs: inputs.as_ptr(), result, scratch, parallel, fail };
-        Self { frame, signature, workspace, error: None }
-    }
-
-    pub(super) fn frame(&mut self) -> *mut Frame {
-        ptr::from_mut(self).cast()
-    }
-
-    /// Ends a failed call, which may have left the tables in its scratch slots half written.
-    pub(super) fn into_error(self) -> Error {
-        self.workspace.scratch.clear();
-        self.error.unwrap_or_else(|| Error::Check("the function failed without a reason".into()))
-    }
-
-    fn result(&mut self, index: usize, shape: &[i64]) -> Result<*mut u8, Error> {
-        let tensor = &mut self.workspace.results[index];
-        tensor.reuse(unsigned(shape)?)?;
-        Ok(tensor.bytes_mut().as_mut_ptr())
-    }
-
-    fn scratch(&mut self, slot: usize, shape: &[i64], size: usize) -> Result<*mut u8, Error> {
-        let slots = &mut self.workspace.scratch;
-        if slot >= slots.len() {
-            slots.resize_with(slot + 1, Buffer::default);
-        }
-        slots[slot].fit(unsigned(shape)?, size)?;
-        Ok(slots[slot].bytes_mut().as_mut_ptr())
-    }
-
+impl Call<'_> {
     /// Keeps the first error, since any later one follows from it.
     fn record(&mut self, error: Error) {
         self.error.get_or_insert(error);
@@ -82,12 +111,21 @@ impl<'a> Call<'a> {
     }
 }
 
+fn slot_at<T: Default>(slots: &mut Vec<T>, slot: i64) -> &mut T {
+    if slot as usize >= slots.len() {
+        slots.resize_with(slot as usize + 1, T::default);
+    }
+    &mut slots[slot as usize]
+}
+
 unsafe extern "C" fn result(frame: *mut Frame, index: i64, shape: *const i64) -> *mut u8 {
     // SAFETY: the frame is the start of a `Call` that only this thread uses.
     let call = unsafe { &mut *frame.cast::<Call>() };
     let rank = call.signature.results[index as usize].tensor_type.extents.len();
     // SAFETY: the shape has the rank that the signature gives.
-    let allocation = call.result(index as usize, unsafe { array(shape, rank) });
+    let shape = unsigned(unsafe { array(shape, rank) });
+    let allocation =
+        shape.and_then(|shape| (call.allocate)(index as usize, shape, call.workspace.queue()));
     call.null_on_error(allocation)
 }
 
@@ -101,7 +139,9 @@ unsafe extern "C" fn scratch(
     // SAFETY: the frame is the start of a `Call` that only this thread uses, and the shape has
     // `rank` extents.
     let (call, shape) = unsafe { (&mut *frame.cast::<Call>(), array(shape, rank as usize)) };
-    let allocation = call.scratch(slot as usize, shape, element_bytes as usize);
+    let buffer = slot_at(&mut call.workspace.scratch, slot);
+    let fitted = unsigned(shape).and_then(|shape| buffer.fit(shape, element_bytes as usize));
+    let allocation = fitted.map(|()| buffer.bytes_mut().as_mut_ptr());
     call.null_on_error(allocation)
 }
 
@@ -113,7 +153,12 @@ unsafe extern "C" fn parallel(
     grain: i64,
 ) {
     // SAFETY: the frame is the start of a `Call`, and the ABI lets kernels run on any thread.
-    unsafe { (*frame.cast::<Call>()).workspace.pool.run(kernel, arguments, count, grain) }
+    unsafe {
+        match &(*frame.cast::<Call>()).workspace.workers {
+            Workers::Cpu(pool) => pool.run(kernel, arguments, count, grain),
+            Workers::Cuda(_) => unreachable!("code for a GPU has no parallel loops on the host"),
+        }
+    }
 }
 
 unsafe extern "C" fn fail(
@@ -135,15 +180,7 @@ unsafe extern "C" fn fail(
     call.record(Error::Check(fill_in(&String::from_utf8_lossy(message), numbers)));
 }
 
-/// # Safety
-///
-/// Unless `length` is zero, `data` must point to that many values, which live for `'a`.
-unsafe fn array<'a, T>(data: *const T, length: usize) -> &'a [T] {
-    // SAFETY: the caller's promise.
-    if length == 0 { &[] } else { unsafe { slice::from_raw_parts(data, length) } }
-}
-
-fn unsigned(shape: &[i64]) -> Result<&[usize], Error> {
+pub(crate) fn unsigned(shape: &[i64]) -> Result<&[usize], Error> {
     if shape.iter().any(|&extent| extent < 0) {
         return Err(Error::NegativeExtent { shape: shape.to_vec() });
     }
