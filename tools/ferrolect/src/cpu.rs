@@ -1,36 +1,49 @@
 //! The CPU that code is generated for.
 
-use crate::{Error, llvm};
+use crate::Error;
+use crate::llvm::{self, Machine};
 use ferrolect_framework::target::cpu_features;
 use ferrolect_passes::Architecture;
+use ferrolect_runtime::features::detect;
 
 /// The starts of the names of the x86 features that LLVM may use for our code.
-const INSTRUCTION_SETS: [&str; 11] =
-    ["avx", "bmi", "egpr", "f16c", "fma", "gfni", "lzcnt", "movbe", "sse4a", "tbm", "xop"];
+const INSTRUCTION_SETS: [&str; 18] = [
+    "avx",
+    "bmi",
+    "ccmp",
+    "cf",
+    "egpr",
+    "f16c",
+    "fma",
+    "gfni",
+    "lzcnt",
+    "movbe",
+    "ndd",
+    "nf",
+    "ppx",
+    "push2pop2",
+    "sse4a",
+    "tbm",
+    "xop",
+    "zu",
+];
 
 /// A target triple and a CPU, known to have the vector instructions that Ferrolect needs.
 #[derive(Clone, Debug)]
 pub struct Cpu {
-    pub(crate) triple: String,
-    pub(crate) name: String,
-    /// LLVM's feature string; empty for all that the named CPU has.
-    pub(crate) features: String,
+    pub(crate) machine: Machine,
     pub(crate) architecture: Architecture,
 }
 
 impl Cpu {
     /// The CPU that this process runs on.
     pub fn host() -> Result<Self, Error> {
-        let llvm::Host { triple, name, features } = llvm::host();
-        let architecture = Architecture::with_features(|feature| {
-            features.split(',').any(|own| own.strip_prefix('+') == Some(feature))
-        });
-        Ok(Self {
-            architecture: architecture.ok_or_else(|| unsupported(&name))?,
-            triple,
-            name,
-            features,
-        })
+        Self::new(llvm::host())
+    }
+
+    /// The least CPU of the host's kind that Ferrolect supports.
+    pub fn baseline() -> Result<Self, Error> {
+        Self::named(Some(&llvm::host().triple), None)
     }
 
     /// A CPU by LLVM's names. The triple defaults to the host's, and the name to the host's CPU or,
@@ -52,55 +65,87 @@ impl Cpu {
         };
         let name = name.unwrap_or(least);
         llvm::initialize();
-        let features = cpu_features(&triple, name).ok_or_else(|| {
-            Error::Target(format!("'{name}' is not a CPU that LLVM knows for {triple}"))
-        })?;
-        let architecture =
-            Architecture::with_features(|feature| features.iter().any(|own| own == feature));
-        Ok(Self {
-            architecture: architecture.ok_or_else(|| unsupported(name))?,
-            triple,
-            name: name.into(),
-            features: String::new(),
-        })
+        if cpu_features(&triple, name).is_none() {
+            return Err(Error::Target(format!(
+                "'{name}' is not a CPU that LLVM knows for {triple}"
+            )));
+        }
+        Self::new(Machine { triple, name: name.into(), features: String::new() })
+    }
+
+    fn new(machine: Machine) -> Result<Self, Error> {
+        let features = features(&machine);
+        match Architecture::with_features(|feature| features.iter().any(|own| own == feature)) {
+            Some(architecture) => Ok(Self { machine, architecture }),
+            None => Err(Error::Target(format!(
+                "the CPU '{}' is not supported: Ferrolect needs AVX2 with FMA and F16C, or Neon",
+                machine.name
+            ))),
+        }
+    }
+
+    /// Whether its code is for the host's instruction set and system, whichever vendor is named.
+    pub(crate) fn is_like_host(&self) -> bool {
+        let host = llvm::host().triple;
+        let parts = self.machine.triple.split('-').zip(host.split('-'));
+        parts.enumerate().all(|(position, (own, host))| position == 1 || own == host)
+    }
+
+    fn is_x86(&self) -> bool {
+        self.machine.triple.starts_with("x86_64")
+    }
+
+    /// The features whose instructions its code may hold.
+    fn used_features(&self) -> Vec<String> {
+        let is_used = |feature: &String| {
+            !self.is_x86() || INSTRUCTION_SETS.iter().any(|set| feature.starts_with(set))
+        };
+        let mut used: Vec<_> = features(&self.machine).into_iter().filter(is_used).collect();
+        used.sort_unstable();
+        used
+    }
+
+    /// The CPU to compile a library for, and the features that the library checks when it opens.
+    ///
+    /// Instructions that the runtime cannot ask an x86 CPU about are left unused.
+    pub(crate) fn for_library(&self) -> (Self, Vec<String>) {
+        let (checked, unchecked): (Vec<_>, Vec<_>) =
+            self.used_features().into_iter().partition(|feature| detect(feature).is_some());
+        let mut cpu = self.clone();
+        cpu.machine.features.extend(
+            unchecked.iter().filter(|_| self.is_x86()).map(|feature| format!(",-{feature}")),
+        );
+        (cpu, checked)
     }
 
     /// Fails if code for this CPU could stop the host with an illegal instruction.
     pub(crate) fn check_runs_here(&self) -> Result<(), Error> {
-        let host = llvm::host();
-        if self.triple != host.triple {
-            return Err(Error::Target(format!(
-                "cannot run code for {} on {}",
-                self.triple, host.triple
-            )));
+        let (host, Machine { triple, name, .. }) = (llvm::host(), &self.machine);
+        if !self.is_like_host() {
+            return Err(Error::Target(format!("cannot run code for {triple} on {}", host.triple)));
         }
-        let needed = cpu_features(&self.triple, &self.name)
-            .filter(|_| self.features.is_empty())
-            .unwrap_or_default();
-        let is_used = |feature: &&str| {
-            !self.triple.starts_with("x86_64")
-                || INSTRUCTION_SETS.iter().any(|set| feature.starts_with(set))
+        let is_absent = |feature: &String| {
+            host.features.split(',').any(|own| own.strip_prefix('-') == Some(feature))
         };
-        let absent = host.features.split(',').filter_map(|feature| feature.strip_prefix('-'));
-        let mut missing: Vec<_> = absent
-            .filter(is_used)
-            .filter(|feature| needed.iter().any(|own| own == feature))
-            .collect();
-        missing.sort_unstable();
+        let missing: Vec<_> = self.used_features().into_iter().filter(is_absent).collect();
         if missing.is_empty() {
-            Ok(())
-        } else {
-            Err(Error::Target(format!(
-                "cannot run code for {} on this CPU, which lacks {}",
-                self.name,
-                missing.join(", ")
-            )))
+            return Ok(());
         }
+        Err(Error::Target(format!(
+            "cannot run code for {name} on this CPU, which lacks {}",
+            missing.join(", ")
+        )))
     }
 }
 
-fn unsupported(name: &str) -> Error {
-    Error::Target(format!(
-        "the CPU '{name}' is not supported: Ferrolect needs AVX2 with FMA and F16C, or Neon"
-    ))
+fn features(machine: &Machine) -> Vec<String> {
+    if machine.features.is_empty() {
+        return cpu_features(&machine.triple, &machine.name).unwrap_or_default();
+    }
+    machine
+        .features
+        .split(',')
+        .filter_map(|feature| feature.strip_prefix('+'))
+        .map(String::from)
+        .collect()
 }

@@ -20,10 +20,10 @@ pub enum Error {
     /// The model has no such function, or the request does not fit it.
     #[error("{0}")]
     Request(String),
-    /// The CPU is unknown or unsupported, or LLVM refused the code.
+    /// The processor is unknown or unsupported, or LLVM or the linker refused the code.
     #[error("{0}")]
     Target(String),
-    /// A shape does not fit an input.
+    /// A shape does not fit an input, or the GPU cannot be used.
     #[error(transparent)]
     Runtime(#[from] ferrolect_runtime::Error),
 }

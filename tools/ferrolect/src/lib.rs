@@ -16,22 +16,28 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod compile;
 mod cpu;
 mod error;
+mod gpu;
+mod library;
 mod llvm;
 mod model;
 mod offload;
 mod signature;
 
+pub use compile::{Emit, Target};
 pub use cpu::Cpu;
 pub use error::Error;
 pub use ferrolect_framework::link_mlir;
 pub use ferrolect_passes::EXTENSION;
 pub use ferrolect_runtime::{
-    Caller, ElementType, Extent, Function, Parameter, Signature, Tensor, TensorType, TensorView,
-    ThreadPool,
+    Caller, Device, ElementType, Extent, Function, Parameter, Session, Signature, Tensor,
+    TensorType, TensorView, ThreadPool,
 };
-pub use model::{Compiler, Emit, Model};
+pub use gpu::Gpu;
+pub use library::Library;
+pub use model::{Compiler, Model};
 pub use signature::Input;
 
 #[cfg(test)]

@@ -1,13 +1,13 @@
-//! A model on its way from a file to machine code.
+//! Reads a model, and narrows its inputs.
 
+use crate::Error;
 use crate::signature::{self, Input};
-use crate::{Cpu, Error, llvm};
 use ferrolect_framework::melior::{self, ir::Module};
-use ferrolect_framework::prelude::{Op, Pipeline, Rewriter};
+use ferrolect_framework::prelude::{Op, Rewriter};
 use ferrolect_framework::{Source, pass};
 use ferrolect_passes::emit::{functions, is_public};
-use ferrolect_passes::{EXTENSION, ToLinalg, ToLlvm, pin_argument};
-use ferrolect_runtime::{Function, Signature, TensorType};
+use ferrolect_passes::{EXTENSION, pin_argument};
+use ferrolect_runtime::TensorType;
 use std::path::{Path, PathBuf};
 
 /// An MLIR context with Ferrolect's dialects. What it compiles does not depend on it afterwards.
@@ -19,25 +19,10 @@ pub struct Compiler {
 pub struct Model<'c> {
     pub(crate) module: Module<'c>,
     source: Source<'c>,
-    function: String,
+    pub(crate) function: String,
     inputs: Vec<Input>,
     /// Shared libraries that define the functions which the module only declares.
     pub(crate) libraries: Vec<PathBuf>,
-}
-
-/// A stage of compilation that can be written out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Emit {
-    /// MLIR in upstream dialects only: linalg on tensors.
-    Linalg,
-    /// MLIR in the llvm dialect.
-    Llvm,
-    /// Optimized LLVM IR.
-    LlvmIr,
-    /// Assembly.
-    Asm,
-    /// An object file.
-    Obj,
 }
 
 impl Default for Compiler {
@@ -75,6 +60,13 @@ impl Compiler {
             .map_err(|problem| Error::Request(format!("'{name}' {problem}")))?;
         let mut model =
             Model { module, source, function, inputs: Vec::new(), libraries: Vec::new() };
+        if ferrolect_passes::emit::signature(model.entry())
+            .0
+            .iter()
+            .any(|own| own.as_tuple().is_some())
+        {
+            model.run("graph-flatten-tuples")?;
+        }
         model.inputs = signature::inputs(model.entry()).map_err(|error| model.explain(error))?;
         model.edit(|entry, rewriter| {
             // What the entry does not reach is then dropped before it is compiled.
@@ -162,40 +154,6 @@ impl Model<'_> {
                 pin_argument(entry, index, declared.element().tensor(&shape), rewriter);
             }
         })
-    }
-
-    /// Compiles the function into this process.
-    pub fn compile(mut self, cpu: &Cpu) -> Result<Function, Error> {
-        cpu.check_runs_here()?;
-        let signature = self.lower_to_llvm(cpu)?;
-        llvm::load(&self.translate(cpu)?.object()?, &self.libraries, signature)
-    }
-
-    /// Compiles the function as far as `stage`, and returns the contents of that stage's file.
-    pub fn emit(mut self, stage: Emit, cpu: &Cpu) -> Result<Vec<u8>, Error> {
-        if stage == Emit::Linalg {
-            self.run(ToLinalg::NAME)?;
-        } else {
-            self.lower_to_llvm(cpu)?;
-        }
-        match stage {
-            Emit::Linalg | Emit::Llvm => Ok(Op::from(&self.module).to_string().into_bytes()),
-            Emit::LlvmIr => Ok(self.translate(cpu)?.text()),
-            Emit::Asm => self.translate(cpu)?.assembly(),
-            Emit::Obj => self.translate(cpu)?.object(),
-        }
-    }
-
-    fn lower_to_llvm(&mut self, cpu: &Cpu) -> Result<Signature, Error> {
-        self.run(ToLinalg::NAME)?;
-        let signature = signature::ranked(self.entry()).map_err(|error| self.explain(error))?;
-        self.run(&ToLlvm { architecture: cpu.architecture }.passes_after_linalg())?;
-        Ok(signature)
-    }
-
-    fn translate(&self, cpu: &Cpu) -> Result<llvm::Unit, Error> {
-        llvm::Unit::translate(&self.module, &self.function, cpu)?
-            .ok_or_else(|| self.explain(ferrolect_framework::Error::Reported))
     }
 
     pub(crate) fn entry(&self) -> Op<'_> {

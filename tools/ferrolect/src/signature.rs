@@ -22,6 +22,12 @@ pub struct Input {
     pub extents: Option<Vec<runtime::Extent>>,
 }
 
+impl From<Parameter> for Input {
+    fn from(Parameter { name, tensor_type }: Parameter) -> Self {
+        Self { name, element_type: tensor_type.element_type, extents: Some(tensor_type.extents) }
+    }
+}
+
 impl Input {
     /// It as a parameter, taking it to have `rank` if it has none.
     pub fn with_rank(&self, rank: usize) -> Parameter {

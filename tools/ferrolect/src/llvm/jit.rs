@@ -3,7 +3,7 @@
 use super::{ENTRY, c_string, check};
 use crate::Error;
 use ferrolect_runtime::abi::Entry;
-use ferrolect_runtime::{Function, Signature};
+use ferrolect_runtime::{Function, Session, Signature};
 use llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
 use llvm_sys::orc2::lljit::*;
 use llvm_sys::orc2::{
@@ -60,4 +60,11 @@ pub fn load(object: &[u8], libraries: &[PathBuf], signature: Signature) -> Resul
         check(LLVMOrcLLJITLookup(raw, &mut address, ENTRY.as_ptr()), "link the code")?;
         Ok(Function::new(mem::transmute::<usize, Entry>(address as usize), signature, jit))
     }
+}
+
+/// Like [`load`], for the host's code of a GPU program and the PTX that was compiled with it.
+pub fn load_for_cuda(object: &[u8], ptx: &[u8], signature: Signature) -> Result<Session, Error> {
+    let ptx = c_string(&String::from_utf8_lossy(ptx));
+    // SAFETY: the two halves come from one module.
+    Ok(unsafe { Session::on_cuda(load(object, &[], signature)?, &ptx) }?)
 }

@@ -4,8 +4,8 @@
 mod jit;
 mod unit;
 
-pub use jit::load;
-pub use unit::Unit;
+pub use jit::{load, load_for_cuda};
+pub use unit::{Machine, Unit};
 
 use crate::Error;
 use llvm_sys::core::LLVMDisposeMessage;
@@ -20,12 +20,6 @@ use std::sync::Once;
 
 /// The entry's symbol, whatever the function was called.
 const ENTRY: &CStr = c"ferrolect_entry";
-
-pub struct Host {
-    pub triple: String,
-    pub name: String,
-    pub features: String,
-}
 
 pub fn initialize() {
     static ONCE: Once = Once::new();
@@ -42,10 +36,25 @@ pub fn initialize() {
     });
 }
 
-pub fn host() -> Host {
+pub fn initialize_gpus() {
+    static ONCE: Once = Once::new();
+    // SAFETY: these only register targets, and run once.
+    ONCE.call_once(|| unsafe {
+        LLVMInitializeNVPTXTargetInfo();
+        LLVMInitializeNVPTXTarget();
+        LLVMInitializeNVPTXTargetMC();
+        LLVMInitializeNVPTXAsmPrinter();
+        LLVMInitializeAMDGPUTargetInfo();
+        LLVMInitializeAMDGPUTarget();
+        LLVMInitializeAMDGPUTargetMC();
+        LLVMInitializeAMDGPUAsmPrinter();
+    });
+}
+
+pub fn host() -> Machine {
     // SAFETY: each returns a message that is ours to free.
     unsafe {
-        Host {
+        Machine {
             triple: take_message(LLVMGetDefaultTargetTriple()),
             name: take_message(LLVMGetHostCPUName()),
             features: take_message(LLVMGetHostCPUFeatures()),

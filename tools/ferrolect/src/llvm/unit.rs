@@ -1,9 +1,8 @@
 //! One LLVM module, from MLIR's `llvm` dialect to an object file.
 
-use super::{ENTRY, c_string, check, initialize, take_message};
-use crate::{Cpu, Error};
+use super::{ENTRY, c_string, check, initialize, initialize_gpus, take_message};
+use crate::Error;
 use ferrolect_framework::ir::Op;
-use ferrolect_framework::melior::ir::Module;
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 use llvm_sys::target::{LLVMDisposeTargetData, LLVMSetModuleDataLayout};
@@ -16,6 +15,21 @@ use std::{ptr, slice};
 const PIPELINE: &CStr =
     c"function(lower-expect,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,loop(loop-rotate),simplifycfg)";
 
+/// A GPU's lanes are scalars. Ranges from the bounds checks let most divisions take 32 bits.
+const GPU_PIPELINE: &CStr =
+    c"function(lower-expect,simplifycfg,instsimplify,sroa,scalarizer,early-cse,\
+    instcombine<no-verify-fixpoint>,correlated-propagation,infer-address-spaces,early-cse,\
+    instcombine<no-verify-fixpoint>,simplifycfg)";
+
+/// What LLVM generates code for.
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub triple: String,
+    pub name: String,
+    /// LLVM's feature string; empty for all that the named processor has.
+    pub features: String,
+}
+
 pub struct Unit {
     context: LLVMContextRef,
     module: LLVMModuleRef,
@@ -23,10 +37,37 @@ pub struct Unit {
 }
 
 impl Unit {
+    /// The host's code, whose function `entry` becomes the entry. `None` as for [`Self::translate`].
+    pub fn for_host(module: Op, entry: &str, cpu: &Machine) -> Result<Option<Self>, Error> {
+        let Some(unit) = Self::translate(module, cpu, PIPELINE)? else { return Ok(None) };
+        // SAFETY: the module is live, and the function is checked for null.
+        unsafe {
+            let function =
+                LLVMGetNamedFunctionWithLength(unit.module, entry.as_ptr().cast(), entry.len());
+            if function.is_null() {
+                return Err(Error::Target(format!(
+                    "the function '{entry}' was lost in translation to LLVM"
+                )));
+            }
+            LLVMSetValueName2(function, ENTRY.as_ptr(), ENTRY.count_bytes());
+        }
+        Ok(Some(unit))
+    }
+
+    /// A module of kernels. `None` as for [`Self::translate`].
+    pub fn for_gpu(module: Op, gpu: &Machine) -> Result<Option<Self>, Error> {
+        initialize_gpus();
+        Self::translate(module, gpu, GPU_PIPELINE)
+    }
+
     /// Translates and optimizes. `None` if MLIR refuses the module, with a diagnostic.
-    pub fn translate(module: &Module, entry: &str, cpu: &Cpu) -> Result<Option<Self>, Error> {
+    fn translate(
+        operation: Op,
+        processor: &Machine,
+        pipeline: &CStr,
+    ) -> Result<Option<Self>, Error> {
         initialize();
-        let (triple, operation) = (c_string(&cpu.triple), Op::from(module));
+        let triple = c_string(&processor.triple);
         // SAFETY: every pointer is live or checked for null, and `unit` frees what it holds.
         unsafe {
             let (mut target, mut message) = (ptr::null_mut(), ptr::null_mut());
@@ -36,8 +77,8 @@ impl Unit {
             let machine = LLVMCreateTargetMachine(
                 target,
                 triple.as_ptr(),
-                c_string(&cpu.name).as_ptr(),
-                c_string(&cpu.features).as_ptr(),
+                c_string(&processor.name).as_ptr(),
+                c_string(&processor.features).as_ptr(),
                 LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelSmall,
@@ -50,21 +91,13 @@ impl Unit {
             if unit.module.is_null() {
                 return Ok(None);
             }
-            let function =
-                LLVMGetNamedFunctionWithLength(unit.module, entry.as_ptr().cast(), entry.len());
-            if function.is_null() {
-                return Err(Error::Target(format!(
-                    "the function '{entry}' was lost in translation to LLVM"
-                )));
-            }
-            LLVMSetValueName2(function, ENTRY.as_ptr(), ENTRY.count_bytes());
             LLVMSetTarget(unit.module, triple.as_ptr());
             let layout = LLVMCreateTargetDataLayout(machine);
             LLVMSetModuleDataLayout(unit.module, layout);
             LLVMDisposeTargetData(layout);
 
             let options = LLVMCreatePassBuilderOptions();
-            let outcome = LLVMRunPasses(unit.module, PIPELINE.as_ptr(), machine, options);
+            let outcome = LLVMRunPasses(unit.module, pipeline.as_ptr(), machine, options);
             LLVMDisposePassBuilderOptions(options);
             check(outcome, "optimize").map(|()| Some(unit))
         }

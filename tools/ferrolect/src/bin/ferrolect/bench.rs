@@ -2,6 +2,8 @@
 
 use crate::prepare::{CallOptions, views};
 use anyhow::Result;
+use ferrolect::Device;
+use ferrolect_runtime::cuda::Stopwatch;
 use std::hint::black_box;
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
@@ -18,7 +20,7 @@ pub struct Arguments {
     /// The number of timed calls [default: as many as take half a second]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     runs: Option<u32>,
-    /// Print one JSON object: compile_ms, median_us, min_us and runs
+    /// Print one JSON object: compile_ms, median_us, min_us and runs; on a GPU also kernel_us and copy_us
     #[arg(long)]
     json: bool,
 }
@@ -30,7 +32,7 @@ pub fn bench(arguments: &Arguments) -> Result<()> {
         let (start, mut microseconds) = (Instant::now(), Vec::new());
         while continues(microseconds.len(), start.elapsed()) {
             let before = Instant::now();
-            black_box(prepared.caller.call(black_box(&inputs))?);
+            drop(black_box(prepared.session.call(black_box(&inputs))?));
             microseconds.push(before.elapsed().as_secs_f64() * 1e6);
         }
         Ok(microseconds)
@@ -41,16 +43,32 @@ pub fn bench(arguments: &Arguments) -> Result<()> {
             runs < asked as usize
         })
     })?;
-    times.sort_by(f64::total_cmp);
-
     let (runs, compile_ms) = (times.len(), prepared.compile_time.as_secs_f64() * 1e3);
-    let (median_us, min_us) = (f64::midpoint(times[(runs - 1) / 2], times[runs / 2]), times[0]);
-    let report = if arguments.json {
-        serde_json::json!({ "compile_ms": compile_ms, "median_us": median_us, "min_us": min_us, "runs": runs }).to_string()
-    } else {
-        format!(
-            "compile  {compile_ms:.1} ms\nmedian   {median_us:.2} µs\nminimum  {min_us:.2} µs\nruns     {runs}"
-        )
-    };
-    Ok(writeln!(io::stdout(), "{report}")?)
+    let (median_us, min_us) = (median(&mut times), times[0]);
+    let mut json = serde_json::json!({
+        "compile_ms": compile_ms, "median_us": median_us, "min_us": min_us, "runs": runs
+    });
+    let mut text = format!("compile  {compile_ms:.1} ms\nmedian   {median_us:.2} µs\n");
+    text += &format!("minimum  {min_us:.2} µs\nruns     {runs}");
+
+    if prepared.session.device() == Device::Cuda {
+        let mut stopwatch = Stopwatch::new()?;
+        let timings = (0..=runs).map(|_| stopwatch.time(&mut prepared.session, &inputs));
+        // The first allocates the stopwatch's own buffers.
+        let (mut kernels, mut copies): (Vec<_>, Vec<_>) = (timings
+            .collect::<Result<Vec<_>, _>>()?[1..]
+            .iter())
+        .map(|timing| (timing.kernels.as_secs_f64() * 1e6, timing.copies.as_secs_f64() * 1e6))
+        .unzip();
+        let (kernel_us, copy_us) = (median(&mut kernels), median(&mut copies));
+        (json["kernel_us"], json["copy_us"]) = (kernel_us.into(), copy_us.into());
+        text += &format!("\nkernels  {kernel_us:.2} µs\ncopies   {copy_us:.2} µs");
+    }
+    Ok(writeln!(io::stdout(), "{}", if arguments.json { json.to_string() } else { text })?)
+}
+
+/// Sorts `times` too.
+fn median(times: &mut [f64]) -> f64 {
+    times.sort_by(f64::total_cmp);
+    f64::midpoint(times[(times.len() - 1) / 2], times[times.len() / 2])
 }

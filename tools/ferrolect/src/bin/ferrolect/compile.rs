@@ -1,9 +1,9 @@
 //! `ferrolect compile`.
 
 use crate::inputs;
-use crate::prepare::ModelOptions;
-use anyhow::{Context, Result};
-use ferrolect::{Compiler, Cpu, Emit, Extent, TensorType};
+use crate::options::ModelOptions;
+use anyhow::{Context, Result, ensure};
+use ferrolect::{Compiler, Emit, Extent, TensorType};
 use ferrolect_files::Outputs;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -15,7 +15,7 @@ pub struct Arguments {
     /// What to write
     #[arg(long)]
     emit: Emit,
-    /// Where to write it; - for standard output
+    /// Where to write it; - for standard output. A library gets its header beside it
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
     /// Pin an input's dimensions, by position or by name, as in 1x3x224x224; ? keeps one dynamic
@@ -27,8 +27,19 @@ pub struct Arguments {
 }
 
 pub fn compile(arguments: &Arguments) -> Result<()> {
-    let (cpu, compiler) =
-        (Cpu::named(arguments.triple.as_deref(), arguments.model.cpu.as_deref())?, Compiler::new());
+    let (path, is_library) = (&arguments.output, arguments.emit == Emit::So);
+    let header = path.with_extension("h");
+    ensure!(
+        !is_library || path.as_os_str() != "-" && header != *path,
+        "--emit so writes a library and its header; name the first, as in -o model.so"
+    );
+    ensure!(
+        !ferrolect_runtime::is_library(&arguments.model.model),
+        "'{}' is compiled already",
+        arguments.model.model.display()
+    );
+    let (target, compiler) =
+        (arguments.model.target(arguments.triple.as_deref())?, Compiler::new());
     let mut model = compiler.open(&arguments.model.model, arguments.model.function.as_deref())?;
     for (index, shape) in inputs::assign(model.inputs(), &arguments.shapes)?.into_iter().enumerate()
     {
@@ -41,12 +52,17 @@ pub fn compile(arguments: &Arguments) -> Result<()> {
         }
     }
     model.offload(&arguments.model.offload)?;
-    let contents = model.emit(arguments.emit, &cpu)?;
-    if arguments.output.as_os_str() == "-" {
-        return Ok(io::stdout().write_all(&contents)?);
-    }
     let mut outputs = Outputs::default();
-    outputs.stage_bytes(&arguments.output, &contents)?;
+    if is_library {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let library = model.link(stem.strip_prefix("lib").unwrap_or(&stem), &target)?;
+        outputs.stage_bytes(path, &library.code)?;
+        outputs.stage_bytes(&header, library.header.as_bytes())?;
+    } else if path.as_os_str() == "-" {
+        io::stdout().write_all(&model.emit(arguments.emit, target)?)?;
+    } else {
+        outputs.stage_bytes(path, &model.emit(arguments.emit, target)?)?;
+    }
     Ok(outputs.commit()?)
 }
 

@@ -3,6 +3,7 @@
 mod bench;
 mod compile;
 mod inputs;
+mod options;
 mod prepare;
 mod run;
 

@@ -1,40 +1,17 @@
-//! What `run` and `bench` share: reading the inputs, and compiling the model for them.
+//! What `run` and `bench` share: reading the inputs, and compiling or loading the model.
 
 use crate::inputs;
+use crate::options::ModelOptions;
 use anyhow::{Context, Result};
 use clap::Args;
-use ferrolect::{Caller, Compiler, Cpu, Signature, Tensor, TensorView, ThreadPool};
+use ferrolect::{Compiler, Input, Session, Tensor, TensorView, ThreadPool};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 /// An unranked input is taken to be NHWC when an image is read for it.
 const IMAGE_RANK: usize = 4;
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Target {
-    Cpu,
-}
-
-/// Options of every command.
-#[derive(Args)]
-pub struct ModelOptions {
-    /// MLIR text or bytecode
-    pub model: PathBuf,
-    /// The function to compile [default: main, or the only public function]
-    #[arg(long, value_name = "NAME")]
-    pub function: Option<String>,
-    /// The kind of device to compile for
-    #[arg(long, default_value = "cpu")]
-    pub target: Target,
-    /// The CPU to compile for, by LLVM's name [default: the host]
-    #[arg(long, value_name = "NAME")]
-    pub cpu: Option<String>,
-    /// Hand what these backends can compute to them
-    #[arg(long, value_name = "BACKEND,...", value_delimiter = ',')]
-    pub offload: Vec<String>,
-}
 
 #[derive(Args)]
 pub struct CallOptions {
@@ -52,8 +29,7 @@ pub struct CallOptions {
 }
 
 pub struct Prepared {
-    pub caller: Caller,
-    pub signature: Signature,
+    pub session: Session,
     pub inputs: Vec<Tensor>,
     /// From the model's file to a callable, less the time spent reading inputs.
     pub compile_time: Duration,
@@ -61,22 +37,41 @@ pub struct Prepared {
 
 impl CallOptions {
     pub fn prepare(&self) -> Result<Prepared> {
+        if ferrolect_runtime::is_library(&self.model.model) { self.load() } else { self.compile() }
+    }
+
+    fn read(&self, declared: &[Input]) -> Result<Vec<(&Path, Tensor)>> {
+        let read = |(index, path): (usize, Option<_>)| {
+            let expected = declared[index].with_rank(IMAGE_RANK).tensor_type;
+            let path = path.map(Path::new).with_context(|| {
+                format!(
+                    "{} ({expected}) is missing; give it with -i",
+                    inputs::describe(declared, index)
+                )
+            })?;
+            Ok((path, ferrolect_files::read(path, &expected)?))
+        };
+        inputs::assign(declared, &self.inputs)?.into_iter().enumerate().map(read).collect()
+    }
+
+    fn load(&self) -> Result<Prepared> {
         let start = Instant::now();
-        let (cpu, compiler) = (Cpu::named(None, self.model.cpu.as_deref())?, Compiler::new());
+        let session = Session::load(&self.model.model, self.threads)?;
+        let compile_time = start.elapsed();
+        self.model.check_suit_library(session.device())?;
+        let declared: Vec<_> =
+            session.signature().inputs.iter().cloned().map(Input::from).collect();
+        let inputs = self.read(&declared)?.into_iter().map(|(_, tensor)| tensor).collect();
+        Ok(Prepared { session, inputs, compile_time })
+    }
+
+    fn compile(&self) -> Result<Prepared> {
+        let start = Instant::now();
+        let (target, compiler) = (self.model.target_to_run()?, Compiler::new());
         let mut model = compiler.open(&self.model.model, self.model.function.as_deref())?;
 
         let (reading, declared) = (Instant::now(), model.inputs().to_vec());
-        let mut tensors = Vec::new();
-        for (index, path) in inputs::assign(&declared, &self.inputs)?.into_iter().enumerate() {
-            let expected = declared[index].with_rank(IMAGE_RANK).tensor_type;
-            let path = path.with_context(|| {
-                format!(
-                    "{} ({expected}) is missing; give it with -i",
-                    inputs::describe(&declared, index)
-                )
-            })?;
-            tensors.push((Path::new(path), ferrolect_files::read(Path::new(path), &expected)?));
-        }
+        let tensors = self.read(&declared)?;
         let reading = reading.elapsed();
 
         for (index, (path, tensor)) in tensors.iter().enumerate() {
@@ -92,18 +87,17 @@ impl CallOptions {
                 .with_context(|| format!("cannot use '{}'", path.display()))?;
         }
         model.offload(&self.model.offload)?;
-        let function = model.compile(&cpu)?;
-        let compile_time = start.elapsed() - reading;
-
-        let pool = ThreadPool::new(self.threads.unwrap_or_else(ThreadPool::default_threads))
-            .context("cannot start the threads")?;
+        let session = match &target.gpu {
+            Some(gpu) => model.compile_for_gpu(&target.cpu, gpu)?,
+            None => {
+                let function = model.compile(&target.cpu)?;
+                let pool =
+                    ThreadPool::new(self.threads.unwrap_or_else(ThreadPool::default_threads));
+                Session::on_cpu(function, pool.context("cannot start the threads")?.into())
+            }
+        };
         let inputs = tensors.into_iter().map(|(_, tensor)| tensor).collect();
-        Ok(Prepared {
-            caller: function.caller(pool.into()),
-            signature: function.signature().clone(),
-            inputs,
-            compile_time,
-        })
+        Ok(Prepared { session, inputs, compile_time: start.elapsed() - reading })
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::inputs::count;
 use crate::prepare::{CallOptions, views};
 use anyhow::{Result, ensure};
-use ferrolect::{ElementType, Tensor};
+use ferrolect::{ElementType, TensorView};
 use ferrolect_files::Outputs;
 use ferrolect_scalar::ScalarType;
 use std::io::{self, Write};
@@ -24,34 +24,29 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let mut prepared = arguments.call.prepare()?;
-    let (parameters, paths) = (&prepared.signature.results, &arguments.outputs);
+    let (parameters, paths) = (prepared.session.signature().results.clone(), &arguments.outputs);
     ensure!(
         paths.is_empty() || paths.len() == parameters.len(),
         "the model has {}, but -o is given {}",
         count(parameters.len(), "result"),
         count(paths.len(), "time")
     );
-    let results = prepared.caller.call(&views(&prepared.inputs))?;
+    let results = prepared.session.call(&views(&prepared.inputs))?;
     if paths.is_empty() {
-        for (index, (result, parameter)) in results.iter().zip(parameters).enumerate() {
-            let name = parameter.name.clone().unwrap_or_else(|| format!("result {index}"));
-            writeln!(
-                io::stdout(),
-                "{name}: {} = {}",
-                result.view().tensor_type(),
-                summarize(result)
-            )?;
+        for (index, (result, parameter)) in results.zip(parameters).enumerate() {
+            let name = parameter.name.unwrap_or_else(|| format!("result {index}"));
+            writeln!(io::stdout(), "{name}: {} = {}", result.tensor_type(), summarize(result))?;
         }
         return Ok(());
     }
     let mut outputs = Outputs::default();
     for (path, result) in paths.iter().zip(results) {
-        outputs.stage_tensor(path, result.view())?;
+        outputs.stage_tensor(path, result)?;
     }
     Ok(outputs.commit()?)
 }
 
-fn summarize(tensor: &Tensor) -> String {
+fn summarize(tensor: TensorView) -> String {
     let elements = tensor
         .bytes()
         .chunks(tensor.element_type().size())

@@ -1,0 +1,134 @@
+//! Takes a model through the pipelines and LLVM.
+
+use crate::llvm::{self, Unit};
+use crate::{Cpu, Error, Gpu, Model, signature};
+use ferrolect_framework::prelude::{Op, Pipeline};
+use ferrolect_passes::gpu::{GpuToLlvm, ToGpu, Vendor, device_module};
+use ferrolect_passes::{ToLinalg, ToLlvm};
+use ferrolect_runtime::{Function, Session, Signature};
+
+/// What to compile for.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// Runs everything, or else the part that launches the GPU's kernels.
+    pub cpu: Cpu,
+    /// Runs the kernels.
+    pub gpu: Option<Gpu>,
+}
+
+impl From<&Cpu> for Target {
+    fn from(cpu: &Cpu) -> Self {
+        Self { cpu: cpu.clone(), gpu: None }
+    }
+}
+
+/// A stage of compilation that can be written out. For a GPU, those after `llvm` hold its kernels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Emit {
+    /// MLIR in upstream dialects only: linalg on tensors.
+    Linalg,
+    /// MLIR with kernels in the gpu dialect.
+    Gpu,
+    /// MLIR in the llvm dialect, and nvvm or rocdl.
+    Llvm,
+    /// Optimized LLVM IR.
+    LlvmIr,
+    /// Assembly.
+    Asm,
+    /// NVIDIA's PTX.
+    Ptx,
+    /// An object file.
+    Obj,
+    /// A shared library that needs neither MLIR nor LLVM.
+    So,
+}
+
+impl Model<'_> {
+    /// Compiles the function into this process.
+    pub fn compile(mut self, cpu: &Cpu) -> Result<Function, Error> {
+        cpu.check_runs_here()?;
+        let signature = self.lower(&cpu.into())?;
+        llvm::load(&self.host_code(cpu)?.object()?, &self.libraries, signature)
+    }
+
+    /// Compiles the function, and loads it on this machine's NVIDIA GPU.
+    pub fn compile_for_gpu(mut self, cpu: &Cpu, gpu: &Gpu) -> Result<Session, Error> {
+        cpu.check_runs_here()?;
+        gpu.check_can_run()?;
+        let signature = self.lower(&Target { cpu: cpu.clone(), gpu: Some(gpu.clone()) })?;
+        let ptx = self.device_code(gpu)?.assembly()?;
+        llvm::load_for_cuda(&self.host_code(cpu)?.object()?, &ptx, signature)
+    }
+
+    /// Compiles the function as far as `stage`, and returns the contents of that stage's file.
+    pub fn emit(mut self, stage: Emit, target: impl Into<Target>) -> Result<Vec<u8>, Error> {
+        let mut target = target.into();
+        if stage == Emit::Ptx && target.gpu.is_none() {
+            target.gpu = Some(Gpu::cuda(None)?);
+        }
+        let refuse = |reason: &str| Err(Error::Request(reason.into()));
+        match (stage, target.gpu.as_ref().map(|gpu| gpu.vendor)) {
+            (Emit::So, _) => return Ok(self.link("ferrolect", &target)?.code),
+            (Emit::Ptx, Some(Vendor::Amd)) => return refuse("PTX is NVIDIA's; for AMD, emit asm"),
+            (Emit::Obj, Some(Vendor::Nvidia)) => {
+                return refuse("NVIDIA's driver makes the machine code; emit ptx or so");
+            }
+            (Emit::Linalg, _) => self.run(ToLinalg::NAME)?,
+            (Emit::Gpu, _) => self.run(ToGpu::NAME)?,
+            _ => _ = self.lower(&target)?,
+        }
+        let unit = || {
+            target
+                .gpu
+                .as_ref()
+                .map_or_else(|| self.host_code(&target.cpu), |gpu| self.device_code(gpu))
+        };
+        match stage {
+            Emit::LlvmIr => Ok(unit()?.text()),
+            Emit::Asm | Emit::Ptx => unit()?.assembly(),
+            Emit::Obj => unit()?.object(),
+            _ => Ok(Op::from(&self.module).to_string().into_bytes()),
+        }
+    }
+
+    /// Lowers to the `llvm` dialect.
+    pub(crate) fn lower(&mut self, target: &Target) -> Result<Signature, Error> {
+        if let (Some(_), [library, ..]) = (&target.gpu, &self.libraries[..]) {
+            return Err(Error::Request(format!(
+                "cannot offload to '{}' from a GPU: it works on the host's memory",
+                library.display()
+            )));
+        }
+        self.run(ToLinalg::NAME)?;
+        let signature = signature::ranked(self.entry()).map_err(|error| self.explain(error))?;
+        self.run(&match &target.gpu {
+            None => ToLlvm { architecture: target.cpu.architecture }.passes_after_linalg(),
+            Some(gpu) => format!(
+                "{},{}{{target={}}}",
+                ToGpu.passes_after_linalg(),
+                GpuToLlvm::NAME,
+                gpu.vendor
+            ),
+        })?;
+        Ok(signature)
+    }
+
+    pub(crate) fn host_code(&self, cpu: &Cpu) -> Result<Unit, Error> {
+        self.translated(Unit::for_host(Op::from(&self.module), &self.function, &cpu.machine)?)
+    }
+
+    pub(crate) fn device_code(&self, gpu: &Gpu) -> Result<Unit, Error> {
+        let kernels = device_module(Op::from(&self.module)).expect("the GPU pipeline has run");
+        let mut functions = kernels.body().into_iter().flat_map(|body| body.ops());
+        if let Some(name) = functions.find(|op| op.body().is_none()).and_then(Op::symbol_name) {
+            return Err(Error::Target(format!(
+                "a kernel calls '{name}', and nothing on a GPU defines it"
+            )));
+        }
+        self.translated(Unit::for_gpu(kernels, &gpu.machine)?)
+    }
+
+    fn translated(&self, unit: Option<Unit>) -> Result<Unit, Error> {
+        unit.ok_or_else(|| self.explain(ferrolect_framework::Error::Reported))
+    }
+}
