@@ -1,12 +1,15 @@
 //! Pack GPU checks and benchmarks that need only a driver and Python.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
+use super::docs::script;
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Arguments {}
 
-pub fn run(_: &Workspace, _: &Arguments) -> Result<()> {
-    bail!("this task is not written yet")
+pub fn run(workspace: &Workspace, _: &Arguments) -> Result<()> {
+    workspace.build()?;
+    let archive = workspace.target.join("ferrolect-gpu.tar.xz");
+    Ok(script(workspace, "test/support/gpu_bundle.py")?.arg(archive).run()?)
 }
