@@ -30,7 +30,7 @@ pub type Scratch = unsafe extern "C" fn(
     element_bytes: i64,
 ) -> *mut u8;
 
-/// Copies between the GPU and the host, after the work that is queued. Returns [`OK`] or [`FAILED`].
+/// Copies between the GPU and the host, after the queued work. Returns [`OK`] or [`FAILED`].
 pub type Transfer =
     unsafe extern "C" fn(frame: *mut Frame, device: *mut u8, host: *mut u8, bytes: i64) -> i32;
 

@@ -23,8 +23,8 @@ impl Function {
     ///
     /// # Safety
     ///
-    /// While `code` lives, `entry` must follow the [`abi`](crate::abi) for all inputs that match `signature`,
-    /// and be safe to call from several threads at once.
+    /// While `code` lives, `entry` must follow the [`abi`](crate::abi) for all inputs that match
+    /// `signature`, and be safe to call from several threads at once.
     pub unsafe fn new(entry: Entry, signature: Signature, code: impl Any + Send + Sync) -> Self {
         Self { entry, signature: Arc::new(signature), _code: Arc::new(code) }
     }

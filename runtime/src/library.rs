@@ -65,7 +65,7 @@ impl Library {
             let version = *model.cast::<u32>();
             if !(1..=VERSION).contains(&version) {
                 return Err(refuse(&format!(
-                    "its interface has version {version}, and this release knows only up to {VERSION}"
+                    "its interface has version {version}, and this release knows up to {VERSION}"
                 )));
             }
             let mut library = Self { model: &*model, session: ptr::null_mut(), _code: code };

@@ -81,7 +81,7 @@ impl Session {
         self.inputs.clear();
         self.inputs.extend(inputs.iter().copied().map(Input::from));
         self.outputs.resize(self.signature.results.len(), Output::owned(Device::Cpu));
-        // SAFETY: the inputs are tensors that outlive the call, and the engine provides the outputs.
+        // SAFETY: the inputs outlive the call, and the engine provides the outputs.
         unsafe { self.engine.call(&self.inputs, &mut self.outputs)? };
         Ok(self.outputs.iter().zip(&self.signature.results).map(|(output, result)| {
             let r#type = &result.tensor_type;

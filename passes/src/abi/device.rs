@@ -69,7 +69,7 @@ impl<'a> Entry<'a, '_> {
         self.guard(
             op,
             builder.compare(IntPredicate::Eq, status, builder.constant(r#type, super::OK)),
-            self.failure,
+            self.failure(),
         )
     }
 

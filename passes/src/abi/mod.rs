@@ -17,7 +17,7 @@ use crate::gpu::{LAUNCH, device_module};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 /// The frame's fields, each one word.
 #[derive(Clone, Copy)]
@@ -43,7 +43,8 @@ pub struct LowerAbi;
 
 impl Pass for LowerAbi {
     const NAME: &str = "ferrolect-lower-abi";
-    const SUMMARY: &str = "Route a public function's arguments, buffers, kernels and checks through the runtime's frame";
+    const SUMMARY: &str =
+        "Route a public function's arguments, buffers, kernels and checks through a frame";
     const DIALECTS: &[&str] = &["arith", "cf", "func", "llvm", "memref"];
 
     fn run<'a>(&self, module: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
@@ -70,6 +71,17 @@ impl Pass for LowerAbi {
         };
         let (entries, private): (Vec<_>, Vec<_>) =
             others.into_iter().partition(|&function| is_public(function));
+        let public: FxHashSet<_> = entries.iter().filter_map(|entry| entry.symbol_name()).collect();
+        let calls_entry = |op: &Op| {
+            op.attribute("callee")
+                .and_then(Attr::as_symbol)
+                .is_some_and(|name| public.contains(name))
+        };
+        if let Some(call) = module.descendants().into_iter().find(calls_entry) {
+            return Err(
+                call.error("calls an entry function, and was not inlined; is it recursive?")
+            );
+        }
         for function in entries {
             shared.lower_entry(function)?;
         }
@@ -83,7 +95,10 @@ impl Pass for LowerAbi {
                 .into_iter()
                 .find(|op| matches!(op.name(), "cf.assert" | "memref.alloc"))
             {
-                return Err(op.error("can fail, and so cannot be compiled in a function that was not inlined; is it recursive?"));
+                return Err(op.error(
+                    "can fail, and so cannot be compiled in a function that was not inlined; \
+                     is it recursive?",
+                ));
             }
         }
         Ok(())
@@ -108,8 +123,7 @@ struct Entry<'a, 'r> {
     frame: Value<'a>,
     /// Words on the stack, through which shapes, kernel arguments and numbers are passed.
     words: Value<'a>,
-    /// Returns [`FAILED`].
-    failure: Block<'a>,
+    failure: OnceCell<Block<'a>>,
 }
 
 impl<'a> Shared<'a, '_> {
@@ -192,15 +206,13 @@ impl<'a> Shared<'a, '_> {
                     .max(op.results().first().and_then(|result| result.ty().rank()).unwrap_or(0))
             })
             .max();
-        let failure = self.rewriter.at_start(body).add_block(function.region(0), &[]);
-        failure.op("func.return").operands([failure.constant(status, FAILED)]).build();
         let words = self.rewriter.at_start(body).stack_words(most_words.unwrap_or(0));
         let entry = Entry {
             shared: self,
             function,
             frame: body.argument(0),
             words,
-            failure: failure.block(),
+            failure: OnceCell::new(),
         };
         let on_device =
             if self.has_gpu { device::ops_on_device(&ops) } else { FxHashSet::default() };
@@ -237,6 +249,19 @@ impl<'a> Shared<'a, '_> {
 }
 
 impl<'a> Entry<'a, '_> {
+    /// The block that returns [`FAILED`]. Conversions would skip it if nothing branched to it.
+    fn failure(&self) -> Block<'a> {
+        *self.failure.get_or_init(|| {
+            let block =
+                self.shared.rewriter.before(self.function).add_block(self.function.region(0), &[]);
+            block
+                .op("func.return")
+                .operands([block.constant(block.context().integer(32), FAILED)])
+                .build();
+            block.block()
+        })
+    }
+
     fn call_runtime(
         &self,
         builder: &Builder<'a>,
@@ -311,7 +336,7 @@ impl<'a> Entry<'a, '_> {
         self.guard(
             op,
             builder.compare(IntPredicate::Ne, address, builder.constant(word, 0)),
-            self.failure,
+            self.failure(),
         )?;
         self.shared.rewriter.replace(op, &[view]);
         Ok(())
@@ -361,7 +386,7 @@ impl<'a> Entry<'a, '_> {
             &[text, length, self.pack(&report, numbers), count],
             &[],
         );
-        report.op("cf.br").successors([self.failure]).build();
+        report.op("cf.br").successors([self.failure()]).build();
         self.guard(assertion, assertion.operand(0), report.block())?;
         rewriter.erase(assertion);
         Ok(())

@@ -1,6 +1,6 @@
 //! The schedule of a fused group: each thread computes a few consecutive elements of the output.
 //!
-//! Neighbouring threads take neighbouring elements, 16 bytes at a time, so a warp's loads and stores
+//! Neighbouring threads take neighbouring elements, 16 bytes at a time, so a warp's accesses
 //! coalesce. What is left over goes to further threads, one element each. So does everything when
 //! the dynamic extents of a call turn out not to suit wide loads.
 

@@ -112,7 +112,7 @@ impl<'a, 'r> Launcher<'a, 'r> {
         let module = self.kernels().0.attribute("sym_name").expect("a gpu.module has a name");
         let sizes = [host.divide_up(count, THREADS_PER_BLOCK), THREADS_PER_BLOCK.into(), 1.into()];
         let [blocks, threads, one] = sizes.map(|size| [host.materialize(size)]);
-        // No dependencies, the grid, the block, no cluster or shared memory, the arguments, no stream.
+        // No dependencies, the grid and block, no cluster or shared memory, arguments, no stream.
         let groups: [&[_]; _] =
             [&[], &blocks, &one, &one, &threads, &one, &one, &[], &[], &[], &[], arguments, &[]];
         let kernel = host.context().parse_attr(&format!("@{module}::@{name}"));

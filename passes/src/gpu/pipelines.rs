@@ -52,6 +52,7 @@ impl ToGpu {
         [
             "convert-elementwise-to-linalg",
             "linalg-generalize-named-ops",
+            "ferrolect-check-bounds",
             "ferrolect-fuse",
             "ferrolect-bufferize",
             "ferrolect-generate-gpu",

@@ -22,7 +22,7 @@ pub(crate) struct Program {
     arguments: Vec<*mut c_void>,
 }
 
-// SAFETY: the handles belong to the context, and `arguments` is read only by the launch that filled it.
+// SAFETY: the handles belong to the context, and `arguments` is read only during a launch.
 unsafe impl Send for Program {}
 
 impl Program {

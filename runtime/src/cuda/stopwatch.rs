@@ -75,7 +75,7 @@ impl Stopwatch {
         for (output, buffer) in outputs.iter().zip(&mut self.results) {
             buffer.fit(&[output.size], 1)?;
             let copy = (Device::Cpu, buffer.bytes_mut().as_mut_ptr());
-            // SAFETY: both hold that many bytes, and a copy to pageable memory ends before it returns.
+            // SAFETY: both hold that many bytes, and a copy to pageable memory is synchronous.
             unsafe { self.queue.copy(copy, (Device::Cuda, output.data), output.size)? };
         }
         self.mark(3)?;

@@ -97,7 +97,7 @@ unsafe extern "C" fn ferrolect_call(
     if inputs.is_null() && input_count > 0 || outputs.is_null() && output_count > 0 {
         return null("the array of inputs or of outputs");
     }
-    // SAFETY: the session is null or open, and the arrays and what they point to are as long as said.
+    // SAFETY: the session is null or open, and every array is as long as its count says.
     unsafe {
         let Some(session) = session.as_ref() else { return null("the session") };
         let outputs = if output_count == 0 {

@@ -2,7 +2,7 @@
 
 use crate::llvm::{self, Unit};
 use crate::{Cpu, Error, Gpu, Model, signature};
-use ferrolect_framework::prelude::{Op, Pipeline};
+use ferrolect_framework::prelude::{Attr, Block, Op, Pipeline, Rewriter};
 use ferrolect_passes::gpu::{GpuToLlvm, ToGpu, Vendor, device_module};
 use ferrolect_passes::{ToLinalg, ToLlvm};
 use ferrolect_runtime::{Function, Session, Signature};
@@ -48,7 +48,7 @@ impl Model<'_> {
     pub fn compile(mut self, cpu: &Cpu) -> Result<Function, Error> {
         cpu.check_runs_here()?;
         let signature = self.lower(&cpu.into())?;
-        llvm::load(&self.host_code(cpu)?.object()?, &self.libraries, signature)
+        llvm::load(&self.object_to_load(cpu)?, &self.libraries, signature)
     }
 
     /// Compiles the function, and loads it on this machine's NVIDIA GPU.
@@ -57,7 +57,7 @@ impl Model<'_> {
         gpu.check_can_run()?;
         let signature = self.lower(&Target { cpu: cpu.clone(), gpu: Some(gpu.clone()) })?;
         let ptx = self.device_code(gpu)?.assembly()?;
-        llvm::load_for_cuda(&self.host_code(cpu)?.object()?, &ptx, signature)
+        llvm::load_for_cuda(&self.object_to_load(cpu)?, &ptx, signature)
     }
 
     /// Compiles the function as far as `stage`, and returns the contents of that stage's file.
@@ -77,11 +77,9 @@ impl Model<'_> {
             (Emit::Gpu, _) => self.run(ToGpu::NAME)?,
             _ => _ = self.lower(&target)?,
         }
-        let unit = || {
-            target
-                .gpu
-                .as_ref()
-                .map_or_else(|| self.host_code(&target.cpu), |gpu| self.device_code(gpu))
+        let mut unit = || match &target.gpu {
+            Some(gpu) => self.device_code(gpu),
+            None => self.host_code(&target.cpu),
         };
         match stage {
             Emit::LlvmIr => Ok(unit()?.text()),
@@ -113,22 +111,49 @@ impl Model<'_> {
         Ok(signature)
     }
 
-    pub(crate) fn host_code(&self, cpu: &Cpu) -> Result<Unit, Error> {
-        self.translated(Unit::for_host(Op::from(&self.module), &self.function, &cpu.machine)?)
+    pub(crate) fn host_code(&mut self, cpu: &Cpu) -> Result<Unit, Error> {
+        // Renamed before LLVM can take it for an intrinsic or a function of the C library.
+        let renamed = Rewriter::edit(&mut self.module, |module, rewriter| {
+            let name = module.context().string_attr(&llvm::ENTRY.to_string_lossy());
+            for entry in symbols(module).filter(|op| op.symbol_name() == Some(&self.function)) {
+                rewriter.set_attribute(entry, "sym_name", name);
+            }
+            Ok(())
+        });
+        renamed.map_err(|error| self.explain(error))?;
+        self.translated(Unit::for_host(Op::from(&self.module), &cpu.machine)?)
+    }
+
+    /// Refuses the first call in `module` of a function that has no body, unless it `is_linked`.
+    fn check_calls(&self, module: Op, is_linked: impl Fn(&str) -> bool) -> Result<(), Error> {
+        let declarations =
+            symbols(module).filter(|op| op.name() == "llvm.func" && op.body().is_none());
+        let Some(name) = declarations.filter_map(Op::symbol_name).find(|name| !is_linked(name))
+        else {
+            return Ok(());
+        };
+        let is_call = |op: &Op| op.attribute("callee").and_then(Attr::as_symbol) == Some(name);
+        let place = module.descendants().into_iter().find(is_call).unwrap_or(module).location();
+        Err(self.explain(place.error(format_args!("@{name} is called, but nothing defines it"))))
+    }
+
+    fn object_to_load(&mut self, cpu: &Cpu) -> Result<Vec<u8>, Error> {
+        let is_linked = |name: &str| !self.libraries.is_empty() || llvm::is_in_process(name);
+        self.check_calls(Op::from(&self.module), is_linked)?;
+        self.host_code(cpu)?.object()
     }
 
     pub(crate) fn device_code(&self, gpu: &Gpu) -> Result<Unit, Error> {
         let kernels = device_module(Op::from(&self.module)).expect("the GPU pipeline has run");
-        let mut functions = kernels.body().into_iter().flat_map(|body| body.ops());
-        if let Some(name) = functions.find(|op| op.body().is_none()).and_then(Op::symbol_name) {
-            return Err(Error::Target(format!(
-                "a kernel calls '{name}', and nothing on a GPU defines it"
-            )));
-        }
+        self.check_calls(kernels, |_| false)?;
         self.translated(Unit::for_gpu(kernels, &gpu.machine)?)
     }
 
     fn translated(&self, unit: Option<Unit>) -> Result<Unit, Error> {
         unit.ok_or_else(|| self.explain(ferrolect_framework::Error::Reported))
     }
+}
+
+fn symbols(module: Op<'_>) -> impl Iterator<Item = Op<'_>> {
+    module.body().into_iter().flat_map(Block::ops)
 }

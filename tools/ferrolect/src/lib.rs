@@ -8,7 +8,8 @@
 //!   %y = graph.square %x : (tensor<?xf32>) -> tensor<?xf32>
 //!   return %y : tensor<?xf32>
 //! }";
-//! let function = Compiler::new().parse("square.mlir", text.as_bytes(), None)?.compile(&Cpu::host()?)?;
+//! let compiler = Compiler::new();
+//! let function = compiler.parse("square.mlir", text.as_bytes(), None)?.compile(&Cpu::host()?)?;
 //!
 //! let mut caller = function.caller(ThreadPool::new(ThreadPool::default_threads())?.into());
 //! let results = caller.call(&[TensorView::from_slice(&[3], &[1.0f32, 2.0, 3.0])?])?;

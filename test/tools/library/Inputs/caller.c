@@ -34,7 +34,8 @@ static void *step(ferrolect_session *session, const void *first, void *buffer, i
   assert(!buffer || outputs[0].data == buffer);
   for (int index = 0; index < COUNT; index++) {
     float before = 0, after = x[index], got;
-    for (int done = 0; done < steps; done++) after = (before = after) * WEIGHTS[index % 3] + y[index];
+    for (int done = 0; done < steps; done++)
+      after = (before = after) * WEIGHTS[index % 3] + y[index];
     memcpy(&got, (char *)outputs[0].data + sizeof got * index, sizeof got);
     assert(got == after && ((char *)outputs[1].data)[index] == (before < y[index]));
   }
@@ -117,7 +118,8 @@ int main(void) {
   }
 
   pthread_t threads[THREADS];
-  for (int index = 0; index < THREADS; index++) pthread_create(&threads[index], NULL, work, session);
+  for (int index = 0; index < THREADS; index++)
+    pthread_create(&threads[index], NULL, work, session);
   for (int index = 0; index < THREADS; index++) pthread_join(threads[index], NULL);
   model->close(session);
   model->close(NULL);

@@ -4,14 +4,38 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct parameter { const char *name; int32_t type; size_t rank; const int64_t *shape; };
-struct input { const int32_t *data; int32_t type; size_t rank; const int64_t *shape; int32_t device; };
-struct output { void *buffer; size_t capacity; int32_t device; void *data; size_t size; const int64_t *shape; };
+struct parameter {
+  const char *name;
+  int32_t type;
+  size_t rank;
+  const int64_t *shape;
+};
+
+struct input {
+  const int32_t *data;
+  int32_t type;
+  size_t rank;
+  const int64_t *shape;
+  int32_t device;
+};
+
+struct output {
+  void *buffer;
+  size_t capacity;
+  int32_t device;
+  void *data;
+  size_t size;
+  const int64_t *shape;
+};
 
 static int32_t result[64];
 static const struct parameter vector = {"v", 4, 1, (const int64_t[]){-1}};
 
-static int32_t begin(const void *model, size_t threads, void **session) { return *session = result, 0; }
+static int32_t begin(const void *model, size_t threads, void **session) {
+  *session = result;
+  return 0;
+}
+
 static void end(void *session) {}
 static const char *error(void) { return "too long"; }
 
@@ -24,9 +48,12 @@ static int32_t call(void *session, const struct input *in, size_t inputs, struct
 }
 
 static const struct {
-  uint32_t version; int32_t device;
-  size_t input_count; const struct parameter *inputs;
-  size_t output_count; const struct parameter *outputs;
+  uint32_t version;
+  int32_t device;
+  size_t input_count;
+  const struct parameter *inputs;
+  size_t output_count;
+  const struct parameter *outputs;
   void *open, *call, *close, *error;
 } model = {VERSION, 0, 1, &vector, 1, &vector, begin, call, end, error};
 

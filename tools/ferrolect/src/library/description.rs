@@ -37,10 +37,9 @@ impl Description {
                     &format!(" * {kind} {index}{}: {tensor_type}\n", name.unwrap_or_default());
             }
         }
-        format!(
-            "{HEADER}\n/*\n{summary} */\n#ifdef __cplusplus\nextern \"C\"\n#endif\nconst ferrolect_model *{}(void);\n",
-            self.getter
-        )
+        let linkage = "#ifdef __cplusplus\nextern \"C\"\n#endif";
+        let declaration = format!("const ferrolect_model *{}(void);", self.getter);
+        format!("{HEADER}\n/*\n{summary} */\n{linkage}\n{declaration}\n")
     }
 
     pub fn version_script(&self) -> String {

@@ -9,6 +9,7 @@ use llvm_sys::orc2::lljit::*;
 use llvm_sys::orc2::{
     LLVMOrcCreateDynamicLibrarySearchGeneratorForPath, LLVMOrcJITDylibAddGenerator,
 };
+use llvm_sys::support::{LLVMLoadLibraryPermanently, LLVMSearchForAddressOfSymbol};
 use std::path::PathBuf;
 use std::{mem, ptr};
 
@@ -29,8 +30,8 @@ impl Drop for Jit {
 
 /// `object` must be what our pipeline made, for the host, of a function with this signature.
 pub fn load(object: &[u8], libraries: &[PathBuf], signature: Signature) -> Result<Function, Error> {
-    // SAFETY: each result is checked before it is used. The entry follows the runtime's ABI, because
-    // `ferrolect-lower-abi` made it, and `Function` keeps the JIT alive.
+    // SAFETY: each result is checked before it is used. The entry follows the runtime's ABI,
+    // because `ferrolect-lower-abi` made it, and `Function` keeps the JIT alive.
     unsafe {
         let mut raw = ptr::null_mut();
         check(LLVMOrcCreateLLJIT(&mut raw, ptr::null_mut()), "start the JIT")?;
@@ -67,4 +68,13 @@ pub fn load_for_cuda(object: &[u8], ptx: &[u8], signature: Signature) -> Result<
     let ptx = c_string(&String::from_utf8_lossy(ptx));
     // SAFETY: the two halves come from one module.
     Ok(unsafe { Session::on_cuda(load(object, &[], signature)?, &ptx) }?)
+}
+
+/// Whether this process, with the C library, defines a symbol that loaded code could call.
+pub fn is_in_process(symbol: &str) -> bool {
+    // SAFETY: null stands for the process, and the name is a C string.
+    unsafe {
+        LLVMLoadLibraryPermanently(ptr::null());
+        !LLVMSearchForAddressOfSymbol(c_string(symbol).as_ptr()).is_null()
+    }
 }

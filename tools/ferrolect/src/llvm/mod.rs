@@ -4,7 +4,7 @@
 mod jit;
 mod unit;
 
-pub use jit::{load, load_for_cuda};
+pub use jit::{is_in_process, load, load_for_cuda};
 pub use unit::{Machine, Unit};
 
 use crate::Error;
@@ -19,7 +19,7 @@ use std::ffi::{CStr, CString, c_char};
 use std::sync::Once;
 
 /// The entry's symbol, whatever the function was called.
-const ENTRY: &CStr = c"ferrolect_entry";
+pub const ENTRY: &CStr = c"ferrolect_entry";
 
 pub fn initialize() {
     static ONCE: Once = Once::new();

@@ -1,6 +1,6 @@
 //! One LLVM module, from MLIR's `llvm` dialect to an object file.
 
-use super::{ENTRY, c_string, check, initialize, initialize_gpus, take_message};
+use super::{c_string, check, initialize, initialize_gpus, take_message};
 use crate::Error;
 use ferrolect_framework::ir::Op;
 use llvm_sys::core::*;
@@ -12,8 +12,8 @@ use std::ffi::CStr;
 use std::{ptr, slice};
 
 /// The kernels are vector code with their invariants hoisted already, so only tidying is left.
-const PIPELINE: &CStr =
-    c"function(lower-expect,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,loop(loop-rotate),simplifycfg)";
+const PIPELINE: &CStr = c"function(lower-expect,simplifycfg,early-cse,\
+    instcombine<no-verify-fixpoint>,loop(loop-rotate),simplifycfg)";
 
 /// A GPU's lanes are scalars. Ranges from the bounds checks let most divisions take 32 bits.
 const GPU_PIPELINE: &CStr =
@@ -37,21 +37,9 @@ pub struct Unit {
 }
 
 impl Unit {
-    /// The host's code, whose function `entry` becomes the entry. `None` as for [`Self::translate`].
-    pub fn for_host(module: Op, entry: &str, cpu: &Machine) -> Result<Option<Self>, Error> {
-        let Some(unit) = Self::translate(module, cpu, PIPELINE)? else { return Ok(None) };
-        // SAFETY: the module is live, and the function is checked for null.
-        unsafe {
-            let function =
-                LLVMGetNamedFunctionWithLength(unit.module, entry.as_ptr().cast(), entry.len());
-            if function.is_null() {
-                return Err(Error::Target(format!(
-                    "the function '{entry}' was lost in translation to LLVM"
-                )));
-            }
-            LLVMSetValueName2(function, ENTRY.as_ptr(), ENTRY.count_bytes());
-        }
-        Ok(Some(unit))
+    /// The host's code. `None` as for [`Self::translate`].
+    pub fn for_host(module: Op, cpu: &Machine) -> Result<Option<Self>, Error> {
+        Self::translate(module, cpu, PIPELINE)
     }
 
     /// A module of kernels. `None` as for [`Self::translate`].

@@ -20,7 +20,8 @@ pub struct Arguments {
     /// The number of timed calls [default: as many as take half a second]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     runs: Option<u32>,
-    /// Print one JSON object: compile_ms, median_us, min_us and runs; on a GPU also kernel_us and copy_us
+    /// Print one JSON object: compile_ms, median_us, min_us and runs; on a GPU also
+    /// kernel_us and copy_us
     #[arg(long)]
     json: bool,
 }
