@@ -45,7 +45,7 @@ def differences(folder: Path) -> Iterator[str]:
     """The names of the results that are not as they were when the bundle was packed."""
     session, case = Session(folder / "model.so"), json.loads((folder / "case.json").read_text())
     data = [(folder / f"in{index}").read_bytes() for index in range(len(session.inputs))]
-    addresses = [ctypes.cast(own, ctypes.c_void_p).value or 0 for own in data]
+    addresses = [ctypes.cast(ctypes.c_char_p(own), ctypes.c_void_p).value or 0 for own in data]
     types = [own.type for own in session.inputs]
     inputs = list(map(Input.at, addresses, types, case["shapes"]))
     for index, output in enumerate(session.call(inputs, [Output() for _ in session.outputs])):

@@ -220,6 +220,9 @@ impl LowerKernels {
                 "memref.alloca" => {
                     rewriter.replace(op, &[self.private_buffer(op.result(0).ty(), &entry)])
                 }
+                "arith.shli" | "arith.shrui" if self.vendor == Vendor::Nvidia => {
+                    hide_wide_shift(op, rewriter)
+                }
                 "gpu.return" => {
                     builder.op("llvm.return").build();
                     rewriter.erase(op);
@@ -260,6 +263,18 @@ impl LowerKernels {
             .attribute("elem_type", element)
             .value(pointer);
         generic_view(entry, data, r#type, &shape.into_iter().map(Index::Static).collect::<Vec<_>>())
+    }
+}
+
+/// LLVM 22 folds `amount < 64 ? x << amount : 0` into PTX's shift, which reads only 32 bits of the
+/// amount. A `freeze` between the shift and its users stops that.
+fn hide_wide_shift<'a>(shift: Op<'a>, rewriter: &Rewriter<'a>) {
+    let (builder, r#type) = (rewriter.before(shift), shift.result(0).ty());
+    if r#type.element().as_integer().is_some_and(|(bits, _)| bits > 32)
+        && shift.operand(1).constant().is_none()
+    {
+        let shifted = builder.copy_with(shift, &shift.operands(), &[r#type]).result(0);
+        rewriter.replace(shift, &[builder.value("llvm.freeze", &[shifted], r#type)]);
     }
 }
 

@@ -32,6 +32,7 @@ pub use cpu::Cpu;
 pub use error::Error;
 pub use ferrolect_framework::link_mlir;
 pub use ferrolect_passes::EXTENSION;
+pub use ferrolect_passes::partition;
 pub use ferrolect_runtime::{
     Caller, Device, ElementType, Extent, Function, Parameter, Session, Signature, Tensor,
     TensorType, TensorView, ThreadPool,
@@ -39,6 +40,7 @@ pub use ferrolect_runtime::{
 pub use gpu::Gpu;
 pub use library::Library;
 pub use model::{Compiler, Model};
+pub use offload::OffloadOptions;
 pub use signature::Input;
 
 #[cfg(test)]

@@ -14,7 +14,6 @@ const SIMPLIFY: &str =
 
 /// What to offload, and what to show of it.
 #[derive(Clone, Debug, Default, clap::Args)]
-#[command(next_help_heading = "Offloading")]
 pub struct OffloadOptions {
     /// Hand what these backends can compute to them: blas, tosa. The first has first choice
     #[arg(long = "offload", value_name = "BACKEND,...", value_delimiter = ',')]

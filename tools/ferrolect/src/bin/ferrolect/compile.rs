@@ -51,7 +51,7 @@ pub fn compile(arguments: &Arguments) -> Result<()> {
             )?;
         }
     }
-    model.offload(&arguments.model.offload)?;
+    model.offload_with(&arguments.model.offload)?;
     let mut outputs = Outputs::default();
     if is_library {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();

@@ -1,7 +1,7 @@
 //! The options of every command.
 
 use anyhow::{Result, bail, ensure};
-use ferrolect::{Cpu, Device, Gpu, Target};
+use ferrolect::{Cpu, Device, Gpu, OffloadOptions, Target};
 use std::path::PathBuf;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -27,9 +27,8 @@ pub struct ModelOptions {
     /// The GPU to compile for [default: sm_90 or gfx942; to run, what suits the GPU]
     #[arg(long, value_name = "NAME")]
     gpu: Option<String>,
-    /// Hand what these backends can compute to them
-    #[arg(long, value_name = "BACKEND,...", value_delimiter = ',')]
-    pub offload: Vec<String>,
+    #[command(flatten)]
+    pub offload: OffloadOptions,
 }
 
 impl ModelOptions {
@@ -65,7 +64,7 @@ impl ModelOptions {
             ("--target", self.target.is_some_and(|asked| asked != own)),
             ("--cpu", self.cpu.is_some()),
             ("--gpu", self.gpu.is_some()),
-            ("--offload", !self.offload.is_empty()),
+            ("--offload", !self.offload.backends.is_empty()),
         ];
         for (option, is_given) in given {
             ensure!(

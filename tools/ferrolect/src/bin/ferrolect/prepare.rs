@@ -86,7 +86,7 @@ impl CallOptions {
                 .pin(index, if stays_loose { &loose } else { &given })
                 .with_context(|| format!("cannot use '{}'", path.display()))?;
         }
-        model.offload(&self.model.offload)?;
+        model.offload_with(&self.model.offload)?;
         let session = match &target.gpu {
             Some(gpu) => model.compile_for_gpu(&target.cpu, gpu)?,
             None => {
