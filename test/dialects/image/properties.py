@@ -1,4 +1,5 @@
 # RUN: %python %s
+# UNSUPPORTED: stock-mlir-opt
 """Random resizes, alone and fused, against the oracle. `--help` shows how to run more of them."""
 
 import argparse

@@ -1,4 +1,5 @@
 # RUN: %python %s
+# UNSUPPORTED: stock-mlir-opt
 """Converted ops pass `tosa-validate`, and give NumPy's values upstream and when converted back."""
 
 import harness
