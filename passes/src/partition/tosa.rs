@@ -6,7 +6,7 @@ use crate::to_linalg::tuples::{pack, unpack};
 use crate::tosa::ConvertToTosa;
 use ferrolect_dialects::dims::ConstOp;
 use ferrolect_dialects::graph::{
-    BroadcastToOp, ConstantOp, ElementwiseOp, MatmulOp, PermuteDimsOp,
+    BroadcastToOp, ConstantOp, ElementwiseOp, MatmulOp, NegativeOp, PermuteDimsOp, SigmoidOp,
 };
 use ferrolect_dialects::image::{ResizeMode, ResizeOp};
 use ferrolect_framework::melior::{self, ir::Module};
@@ -41,6 +41,11 @@ impl Backend for Tosa {
             Composite::new(format!("tosa.{mnemonic}"), pattern).when(|found| {
                 let op = found.ops()[0];
                 ConvertToTosa::default().check(op)?;
+                ensure!(
+                    op.name() != NegativeOp::NAME
+                        || found.root().ty().element() != op.context().integer(32),
+                    "TOSA's negate does not wrap at the least i32"
+                );
                 let is_passable =
                     |operand: &Value| operand.ty().is_tensor() || operand.constant().is_some();
                 ensure!(op.operands().iter().all(is_passable), "needs its shapes as dims.const");
@@ -91,7 +96,7 @@ fn through_tosa(function: &str, region: &Offload) -> Result<String> {
     Rewriter::edit(&mut module, make_main)?;
     run(&mut module, TO_TOSA)?;
     region.export("mlir", Op::from(&module).to_string().as_bytes())?;
-    Rewriter::edit(&mut module, take_back_resizes)?;
+    Rewriter::edit(&mut module, take_back)?;
     run(&mut module, TO_LINALG)?;
     Ok(Op::from(&module).to_string())
 }
@@ -110,33 +115,31 @@ fn make_main<'a>(module: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
     Ok(())
 }
 
-/// MLIR 22 lowers `tosa.resize` wrongly where a sample lies outside the image, as the first one of
-/// a half-pixel enlargement does. Our own lowering gives the values that TOSA specifies.
-fn take_back_resizes<'a>(module: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
-    for op in module.descendants().into_iter().filter(|op| op.name() == "tosa.resize") {
+/// Two ops that MLIR 22 lowers to other values go through our own lowering. Its resize is wrong
+/// where a sample lies outside the image, as the first one of a half-pixel enlargement does. Its
+/// sigmoid overflows on the way to the smallest results.
+fn take_back<'a>(module: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
+    for op in module.descendants() {
         let builder = rewriter.before(op);
-        let [scale, offset, border] = [1, 2, 3].map(|index| {
-            let shape = op
-                .operand(index)
-                .definer()
-                .and_then(|shape| shape.attribute("values")?.as_elements());
-            let shape = shape.expect("convert-to-tosa makes constant shapes");
-            let entries = shape.stored().into_iter().cycle().take(if index == 1 { 4 } else { 2 });
-            ConstOp::build(&builder, &entries.map(|bits| bits as i64).collect::<Vec<_>>()).shape()
-        });
-        let is_bilinear =
-            op.attribute("mode").is_some_and(|mode| mode.to_string().contains("BILINEAR"));
-        let mode = if is_bilinear { ResizeMode::Bilinear } else { ResizeMode::Nearest };
-        let resize = ResizeOp::build(
-            &builder,
-            op.result(0).ty(),
-            op.operand(0),
-            scale,
-            offset,
-            border,
-            mode,
-        );
-        rewriter.replace(op, &[resize.output()]);
+        let value = match op.name() {
+            "tosa.resize" => resize(op, &builder),
+            "tosa.sigmoid" => SigmoidOp::build(&builder, op.result(0).ty(), op.operand(0)).output(),
+            _ => continue,
+        };
+        rewriter.replace(op, &[value]);
     }
     Ok(())
+}
+
+fn resize<'a>(op: Op<'a>, builder: &Builder<'a>) -> Value<'a> {
+    let [scale, offset, border] = [(1, 4), (2, 2), (3, 2)].map(|(index, length)| {
+        let values = op.operand(index).definer().and_then(|shape| shape.attribute("values"));
+        let values = values.and_then(Attr::as_elements).expect("convert-to-tosa makes constants");
+        let entries = values.stored().into_iter().cycle().take(length).map(|bits| bits as i64);
+        ConstOp::build(builder, &entries.collect::<Vec<_>>()).shape()
+    });
+    let is_bilinear =
+        op.attribute("mode").is_some_and(|mode| mode.to_string().contains("BILINEAR"));
+    let mode = if is_bilinear { ResizeMode::Bilinear } else { ResizeMode::Nearest };
+    ResizeOp::build(builder, op.result(0).ty(), op.operand(0), scale, offset, border, mode).output()
 }

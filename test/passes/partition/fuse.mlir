@@ -1,4 +1,4 @@
-// DEFINE: %{fuse} = graph-fuse-by-pattern{patterns=%S/Inputs/patterns.mlir explain=true}
+// DEFINE: %{fuse} = graph-fuse-by-pattern{patterns=%S/Inputs/patterns.mlir explain}
 // RUN: ferrolect-opt %s --pass-pipeline='builtin.module(%{fuse})' -o %t
 // RUN: FileCheck %s --implicit-check-not=graph.composite < %t
 // RUN: ferrolect-opt %t --pass-pipeline='builtin.module(%{fuse})' | diff - %t
