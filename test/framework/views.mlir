@@ -22,5 +22,7 @@ probe.func @all(%a: i8, %b: i16, %c: f32) -> !probe.box<"shelf", i8, [2]> {
     list = array<i64>, access = #probe.access<none>, range = #probe.range<0, 9, false>
   }> : (f32) -> ()
   %box = probe.pack "shelf"(%a, %a) : i8, i8
+  %doubled = probe.pack "shelf"(%a) {copies = 2} : i8
+  probe.touch read %doubled : <"shelf", i8, [2]>
   probe.return %box : !probe.box<"shelf", i8, [2]>
 }

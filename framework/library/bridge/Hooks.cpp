@@ -195,7 +195,8 @@ LogicalResult ferrolect::inferTypes(Hook hook, MLIRContext *context,
                                     DictionaryAttr attributes,
                                     SmallVectorImpl<Type> &types) {
   SmallVector<Value> values(operands);
-  Attribute dictionaries[] = {properties, attributes};
+  // A parser leaves inherent attributes in the first, where they outrank a default.
+  Attribute dictionaries[] = {attributes, properties};
   Call call(context);
   if (location)
     call.request.location = wrap(*location);

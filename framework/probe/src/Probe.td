@@ -35,9 +35,10 @@ def Probe_DivModOp : Probe_Op<"divmod", [Pure]> {
 }
 
 def Probe_PackOp : Probe_Op<"pack", [DeclareOpInterfaceMethods<InferTypeOpInterface>]> {
-  let arguments = (ins Variadic<AnyInteger>:$items, StrAttr:$context);
+  let arguments = (ins Variadic<AnyInteger>:$items, StrAttr:$label,
+                       DefaultValuedAttr<I64Attr, "1">:$copies);
   let results = (outs Probe_BoxType:$box);
-  let assemblyFormat = "$context `(` $items `)` attr-dict (`:` type($items)^)?";
+  let assemblyFormat = "$label `(` $items `)` attr-dict (`:` type($items)^)?";
 }
 
 def Probe_TouchOp : Probe_Op<"touch", [Probe_HasEffects]> {

@@ -73,8 +73,8 @@ impl<'a> InferTypes<'a> for PackOp<'a> {
     fn infer_types(op: PackOpArguments<'a>) -> Result<Vec<Type<'a>>> {
         let types: Vec<_> = op.items().into_iter().map(Value::ty).collect();
         ensure!(types.iter().all(|&other| other == types[0]), "cannot pack {types:?} together");
-        let (location, sizes) = (op.items()[0].location(), vec![types.len() as i64]);
-        Ok(vec![BoxType::checked(location, op.context(), types[0], sizes)?.into()])
+        let (location, sizes) = (op.items()[0].location(), vec![types.len() as i64 * op.copies()]);
+        Ok(vec![BoxType::checked(location, op.label(), types[0], sizes)?.into()])
     }
 }
 

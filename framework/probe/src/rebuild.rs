@@ -25,7 +25,7 @@ impl Pass for Rebuild {
             if let Some(old) = op.cast() {
                 rewriter.replace(op, &self.everything(old, &builder)?.results());
             } else if let Some(old) = op.cast::<PackOp>() {
-                let new = PackOp::build(&builder, &old.items(), old.context());
+                let new = PackOp::build(&builder, &old.items(), old.label(), old.copies());
                 rewriter.replace(op, &new.results());
             }
         }

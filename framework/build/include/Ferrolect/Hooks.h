@@ -46,13 +46,16 @@ void getEffects(Hook hook, Operation *op, Effects &effects);
 Operation *materializeConstant(Hook hook, OpBuilder &builder, Attribute value,
                                Type type, Location location);
 
-/// An op's inherent attributes, which inference only gets as opaque storage.
+/// An op's inherent attributes and their defaults, which inference only gets as opaque storage.
 template <typename OpT>
-Attribute propertiesAsAttr(MLIRContext *context, OpaqueProperties properties) {
-  if constexpr (OpT::hasProperties())
-    if (properties)
-      return OpT::getPropertiesAsAttr(
-          context, *properties.as<typename OpT::Properties *>());
+Attribute propertiesAsAttr(MLIRContext *context, OpaqueProperties given) {
+  if constexpr (OpT::hasProperties()) {
+    using Properties = typename OpT::Properties;
+    Properties properties = given ? *given.as<Properties *>() : Properties();
+    auto name = RegisteredOperationName::lookup(TypeID::get<OpT>(), context);
+    OpT::populateDefaultProperties(*name, properties);
+    return OpT::getPropertiesAsAttr(context, properties);
+  }
   return {};
 }
 
