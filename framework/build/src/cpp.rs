@@ -43,8 +43,10 @@ fn generated_includes(dialect: &Dialect, extension: &str) -> String {
 pub fn header(dialect: &Dialect, headers: &[String]) -> String {
     let includes: String =
         headers.iter().map(|header| format!("#include \"{header}\"\n")).collect();
+    // ODS that was written for a namespace inside `mlir` spells `Type`, not `::mlir::Type`.
+    let using = format!("namespace {} {{\nusing namespace ::mlir;\n}}\n", dialect.namespace);
     format!(
-        "#pragma once\n#include \"Ferrolect/Hooks.h\"\n{includes}{}",
+        "#pragma once\n#include \"Ferrolect/Hooks.h\"\n{includes}{using}{}",
         generated_includes(dialect, "h")
     )
 }

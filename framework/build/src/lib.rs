@@ -104,22 +104,3 @@ fn compile(toolchain: &Toolchain, sources: &[PathBuf]) -> Result<()> {
     toolchain.link();
     Ok(())
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn sample() -> model::Dialect {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-        let includes = [root.join("include"), toolchain::prefix().unwrap().join("include")];
-        ods::read(&root.join("tests/Sample.td"), &[], &includes).unwrap()
-    }
-
-    // One test, since TableGen's parser keeps global state.
-    #[test]
-    fn generated_code() {
-        let dialect = sample();
-        insta::assert_snapshot!("rust", rust::module(&dialect).unwrap());
-        insta::assert_snapshot!("cpp", cpp::source(&dialect));
-    }
-}

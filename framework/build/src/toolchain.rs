@@ -23,7 +23,7 @@ pub struct Toolchain {
 }
 
 /// The installation that mlir-sys builds against, found the way it finds it.
-pub fn prefix() -> Result<PathBuf> {
+fn prefix() -> Result<PathBuf> {
     if let Some(prefix) = env::var_os(PREFIX_VARIABLE) {
         return Ok(prefix.into());
     }

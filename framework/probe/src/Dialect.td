@@ -4,7 +4,7 @@ include "mlir/IR/EnumAttr.td"
 
 def Probe_Dialect : Dialect, RustInliner {
   let name = "probe";
-  let cppNamespace = "::mlir::probe";
+  let cppNamespace = "::probe";
   let hasConstantMaterializer = 1;
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
@@ -30,7 +30,7 @@ def Probe_RangeAttr : AttrDef<Probe_Dialect, "Range"> {
 
 def Probe_BoxType : TypeDef<Probe_Dialect, "Box"> {
   let mnemonic = "box";
-  let parameters = (ins StringRefParameter<>:$location, "::mlir::IntegerType":$element,
+  let parameters = (ins StringRefParameter<>:$location, "IntegerType":$element,
                         ArrayRefParameter<"int64_t">:$sizes);
   let assemblyFormat = "`<` $location `,` $element `,` `[` $sizes `]` `>`";
   let genVerifyDecl = 1;
