@@ -110,8 +110,8 @@ pub(crate) fn admit<'b>(name: &str, bytes: &'b [u8]) -> Result<&'b [u8], String>
     }
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let Some(offset) = too_deep(text) else { return Ok(text) };
-    let line = text[..offset].split(|&byte| byte == b'\n');
-    let (number, column) = (line.clone().count(), line.last().map_or(0, <[u8]>::len) + 1);
+    let mut lines = text[..offset].split(|&byte| byte == b'\n');
+    let (number, column) = (lines.clone().count(), lines.next_back().map_or(0, <[u8]>::len) + 1);
     Err(format!("{name}:{number}:{column}: error: brackets nest more than {MAX_NESTING} deep"))
 }
 

@@ -17,9 +17,8 @@ unsafe extern "C" {
 pub fn cpu_features(triple: &str, cpu: &str) -> Option<Vec<String>> {
     let mut is_known = false;
     // SAFETY: the bridge only reads the two strings.
-    let names = collect(|append, data| {
-        is_known =
-            unsafe { ferrolectCpuFeatures(string_ref(triple), string_ref(cpu), append, data) }
+    let names = collect(|append, data| unsafe {
+        is_known = ferrolectCpuFeatures(string_ref(triple), string_ref(cpu), append, data);
     });
     is_known.then(|| String::from_utf8_lossy(&names).split_whitespace().map(String::from).collect())
 }

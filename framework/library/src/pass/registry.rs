@@ -26,10 +26,14 @@ struct Entry {
 // SAFETY: the pointers refer to leaked data that nothing changes.
 unsafe impl Sync for Entry {}
 
+// Each takes the text of the options.
+type RunPass = dyn Fn(&[String], Op) -> Result + Send + Sync;
+type SpellPipeline = dyn Fn(&[String]) -> Result<String> + Send + Sync;
+
 #[derive(Clone)]
 enum Action {
-    Run(Arc<dyn Fn(&[String], Op) -> Result + Send + Sync>),
-    Spell(Arc<dyn Fn(&[String]) -> Result<String> + Send + Sync>),
+    Run(Arc<RunPass>),
+    Spell(Arc<SpellPipeline>),
 }
 
 unsafe extern "C" {
