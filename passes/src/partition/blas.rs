@@ -164,9 +164,10 @@ impl<'a> Gemm<'a> {
         let stored = [buffers[0], buffers[1], output].map(|buffer| extents.of(buffer));
         let [lhs, rhs] = [0, 1].map(|side| {
             let mut own = stored[side].clone();
-            own.last_chunk_mut::<2>()
-                .filter(|_| self.operands[side].1)
-                .map(|matrix| matrix.reverse());
+            if self.operands[side].1 {
+                let rank = own.len();
+                own.swap(rank - 2, rank - 1);
+            }
             own
         });
         let (rank, depth) = (stored[2].len(), lhs[lhs.len() - 1]);

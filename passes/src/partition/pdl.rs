@@ -10,8 +10,11 @@ use std::cmp::Reverse;
 /// The matcher recurses on a pattern's parts.
 const MAX_PARTS: usize = 1000;
 
-/// What `pdl.apply_native_constraint` can ask of a value.
-const CONSTRAINTS: [(&str, fn(Value) -> bool); 3] = [
+/// A name, and what it asks of a value.
+type Constraint = (&'static str, fn(Value) -> bool);
+
+/// Those that `pdl.apply_native_constraint` can name.
+const CONSTRAINTS: [Constraint; 3] = [
     ("has_one_use", |value| value.has_one_use()),
     ("has_static_shape", |value| value.ty().static_shape().is_some()),
     ("is_constant", |value| value.constant().is_some()),
@@ -41,7 +44,7 @@ struct Reader<'a> {
     parts: FxHashMap<Value<'a>, Pattern>,
     /// The places that each `!pdl.type` and `!pdl.attribute` describes.
     probes: FxHashMap<Value<'a>, Vec<Probe>>,
-    constraints: Vec<(&'static str, fn(Value) -> bool, Pattern)>,
+    constraints: Vec<(Constraint, Pattern)>,
 }
 
 fn translate(pattern: Op) -> Result<Composite> {
@@ -73,7 +76,7 @@ fn translate(pattern: Op) -> Result<Composite> {
             composite = composite.when(agree(*op, probes));
         }
     }
-    Ok(reader.constraints.into_iter().fold(composite, |composite, (name, holds, part)| {
+    Ok(reader.constraints.into_iter().fold(composite, |composite, ((name, holds), part)| {
         composite.when(move |found| {
             ensure!(found.value(&part).is_some_and(holds), "{name} does not hold");
             Ok(())
@@ -181,14 +184,14 @@ impl<'a> Reader<'a> {
 
     fn constraint(&mut self, op: Op<'a>) -> Result {
         let asked = op.attribute("name").and_then(Attr::as_str);
-        let (name, holds) = (CONSTRAINTS.into_iter().find(|known| Some(known.0) == asked))
+        let constraint = (CONSTRAINTS.into_iter().find(|known| Some(known.0) == asked))
             .ok_or_else(|| {
                 format!("can only be {}", CONSTRAINTS.map(|known| known.0).join(", "))
             })?;
         let is_negated = op.attribute("isNegated").and_then(Attr::as_bool) == Some(true);
         ensure!(!is_negated && op.result_count() == 0, "cannot be negated or have results");
         for operand in op.operands() {
-            self.constraints.push((name, holds, self.part(operand)?));
+            self.constraints.push((constraint, self.part(operand)?));
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 # RUN: %python %s %S/Inputs/kernels.mlir
-# RUN: ferrolect-opt %S/Inputs/kernels.mlir --ferrolect-to-linalg \
-# RUN:   | mlir-opt --one-shot-bufferize='bufferize-function-boundaries allow-return-allocs-from-loops' -o %t
+# RUN: ferrolect-opt %S/Inputs/kernels.mlir --ferrolect-to-linalg | mlir-opt -o %t \
+# RUN:   --one-shot-bufferize='bufferize-function-boundaries allow-return-allocs-from-loops'
 """Runs graph.call_kernel, whose lowering upstream's bufferization also has to take."""
 
 import sys
