@@ -7,6 +7,10 @@ use crate::extents::Extents;
 use crate::kernel::Generic;
 use crate::kernel::nest::Nest;
 use ferrolect_framework::prelude::*;
+use rustc_hash::FxHashMap;
+
+/// Ends the inlining of a recursive function, whose last call is refused later.
+const MAX_CALL_DEPTH: usize = 4;
 
 /// Replaces the parallel generics of public functions with launches of kernels.
 #[derive(Clone, Default)]
@@ -25,6 +29,11 @@ impl Pass for GenerateGpu {
                 .filter(|&function| is_public(function))
                 .flat_map(Op::descendants)
         };
+        for _ in 0..MAX_CALL_DEPTH {
+            if !inline_calls_on_buffers(module, public_ops(), rewriter) {
+                break;
+            }
+        }
         for copy in public_ops().filter(|op| op.name() == "memref.copy") {
             let Some(rank) = copy.operand(0).ty().rank() else { continue };
             let source = (copy.operand(0), (0..rank).map(Some).collect());
@@ -51,4 +60,28 @@ impl Pass for GenerateGpu {
         rewriter.erase_dead_ops(module);
         Ok(())
     }
+}
+
+/// A function on the host could not reach the buffers that it is passed. False if there is none.
+fn inline_calls_on_buffers<'a>(
+    module: Op<'a>,
+    ops: impl Iterator<Item = Op<'a>>,
+    rewriter: &Rewriter<'a>,
+) -> bool {
+    let can_inline =
+        |function: &Op| !is_public(*function) && function.region(0).blocks().len() == 1;
+    let callees = functions(module).into_iter().filter(can_inline);
+    let bodies: FxHashMap<_, _> =
+        callees.filter_map(|callee| callee.symbol_name().zip(callee.body())).collect();
+    let mut found = false;
+    for call in ops.filter(|op| op.name() == "func.call") {
+        let body =
+            call.attribute("callee").and_then(Attr::as_symbol).and_then(|name| bodies.get(name));
+        if let Some(&body) = body.filter(|_| call.operands().iter().any(|own| own.ty().is_memref()))
+        {
+            rewriter.replace(call, &rewriter.before(call).inline(body, &call.operands()));
+            found = true;
+        }
+    }
+    found
 }

@@ -56,6 +56,7 @@ impl ToGpu {
             "ferrolect-fuse",
             "ferrolect-bufferize",
             "ferrolect-generate-gpu",
+            "symbol-dce",
             // For what is not a parallel generic, such as a matmul.
             "convert-linalg-to-parallel-loops",
             "scf-forall-to-parallel",

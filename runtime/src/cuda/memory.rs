@@ -42,10 +42,8 @@ impl Buffer {
             self.0 =
                 Some(Allocation { context: Arc::clone(&queue.context), address, capacity: bytes });
             // SAFETY: the memory is ours, and is freed only once the stream is idle.
-            check(
-                unsafe { sys::cuMemsetD8Async(address, 0, bytes, queue.stream) },
-                "clear memory",
-            )?;
+            let outcome = unsafe { sys::cuMemsetD8Async(address, 0, bytes, queue.stream) };
+            check(outcome, "clear memory")?;
         }
         Ok(ptr::without_provenance_mut(self.addresses().start))
     }

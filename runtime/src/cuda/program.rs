@@ -89,11 +89,10 @@ impl Program {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(place) => {
                 let mut kernel = ptr::null_mut();
+                let name = name.as_ptr();
                 // SAFETY: the module is loaded, and the driver writes one value.
-                check(
-                    unsafe { sys::cuModuleGetFunction(&mut kernel, self.module, name.as_ptr()) },
-                    "find a kernel",
-                )?;
+                let outcome = unsafe { sys::cuModuleGetFunction(&mut kernel, self.module, name) };
+                check(outcome, "find a kernel")?;
                 *place.insert(kernel)
             }
         };
