@@ -11,6 +11,7 @@ mod checks;
 mod cpu;
 pub mod emit;
 mod extents;
+mod fingerprint;
 mod fuse;
 pub mod gpu;
 mod graph;

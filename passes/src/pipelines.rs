@@ -8,6 +8,10 @@ use ferrolect_framework::prelude::*;
 const CANONICALIZE: &str = "canonicalize{disable-patterns={\
     '(anonymous namespace)::ForOpTensorCastFolder','{anonymous}::ForOpTensorCastFolder'}}";
 
+/// From linalg on tensors to fused generics on buffers, for every target.
+pub const FUSE_AND_BUFFERIZE: &str = "convert-elementwise-to-linalg,linalg-generalize-named-ops,\
+    ferrolect-check-bounds,ferrolect-fuse,ferrolect-bufferize";
+
 /// Simplifies a graph and legalizes it. Only upstream dialects remain, so any pipeline can go on.
 #[derive(Clone, Default)]
 pub struct ToLinalg;
@@ -51,14 +55,10 @@ impl ToLlvm {
     pub fn passes_after_linalg(&self) -> String {
         let architecture = self.architecture;
         [
-            "convert-elementwise-to-linalg",
-            "linalg-generalize-named-ops",
-            "ferrolect-check-bounds",
-            "ferrolect-fuse",
-            "ferrolect-bufferize",
+            FUSE_AND_BUFFERIZE,
             &format!("ferrolect-generate-cpu{{arch={architecture}}}"),
             "ferrolect-plan-buffers",
-            // For what is not a parallel generic, such as another front end's reductions.
+            // For what no schedule takes, such as another front end's maximum over a loop.
             "convert-linalg-to-loops",
             "expand-strided-metadata",
             "lower-affine",

@@ -79,9 +79,6 @@ fn generate(toolchain: &Toolchain, file: &Path) -> Result<PathBuf> {
     let headers = headers::needed(toolchain, &dialect, &included)?;
     toolchain.write(&format!("{name}.h"), &cpp::header(&dialect, &headers))?;
     toolchain.write(&format!("{name}.rs"), &rust::module(&dialect)?)?;
-    let reference =
-        toolchain.tblgen(&file, &["-gen-dialect-doc".into(), format!("-dialect={name}")])?;
-    toolchain.write(&format!("{name}.md"), &reference)?;
     toolchain.write(&format!("{name}.cpp"), &cpp::source(&dialect))
 }
 

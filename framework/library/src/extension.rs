@@ -34,10 +34,6 @@ unsafe impl Sync for Exports {}
 pub struct Dialect {
     /// Its namespace.
     pub name: &'static str,
-    /// The names of all its ops.
-    pub op_names: &'static [&'static str],
-    /// Its reference manual in Markdown, as `mlir-tblgen` writes it.
-    pub reference: &'static str,
     hooks: &'static [Hook],
     link: unsafe extern "C" fn(*const c_void) -> Exports,
     exports: OnceLock<Exports>,
@@ -47,12 +43,10 @@ impl Dialect {
     #[doc(hidden)]
     pub const fn new(
         name: &'static str,
-        op_names: &'static [&'static str],
-        reference: &'static str,
         hooks: &'static [Hook],
         link: unsafe extern "C" fn(*const c_void) -> Exports,
     ) -> Self {
-        Self { name, op_names, reference, hooks, link, exports: OnceLock::new() }
+        Self { name, hooks, link, exports: OnceLock::new() }
     }
 
     fn exports(&self) -> &Exports {

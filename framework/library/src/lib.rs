@@ -37,4 +37,7 @@ pub mod prelude {
 }
 
 #[cfg(test)]
-link_mlir!();
+#[allow(unsafe_code)]
+mod linking {
+    crate::link_mlir!();
+}

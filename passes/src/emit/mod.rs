@@ -2,10 +2,12 @@
 
 mod expression;
 mod index;
+mod module;
 mod vector;
 
 pub use expression::{Emitter, scalar_op};
 pub use index::{Index, IndexOps};
+pub use module::{Names, functions, is_public, signature, update_signature};
 pub use vector::{VectorOps, lanes_of, with_lanes};
 
 use ferrolect_framework::prelude::*;
@@ -87,13 +89,13 @@ pub trait Emit<'a> {
         if_true: impl FnOnce(&Builder<'a>),
         if_false: impl FnOnce(&Builder<'a>),
     ) {
-        let no_values = |()| Vec::new();
-        self.branch(
-            condition,
-            &[],
-            |builder| no_values(if_true(builder)),
-            |builder| no_values(if_false(builder)),
-        );
+        let op = self.builder().op("scf.if").operands([condition]).regions(2).build();
+        let [then, otherwise] = [0, 1].map(|index| self.builder().add_block(op.region(index), &[]));
+        if_true(&then);
+        if_false(&otherwise);
+        for branch in [then, otherwise] {
+            branch.op("scf.yield").build();
+        }
     }
 
     /// `scf.if` with no results and no `else`.
@@ -285,62 +287,4 @@ impl<'a> Emit<'a> for Builder<'a> {
 /// linalg's `parallel` iterator type.
 pub fn parallel(context: Context<'_>) -> Attr<'_> {
     context.parse_attr("#linalg.iterator_type<parallel>")
-}
-
-/// The functions of a module that have a body.
-pub fn functions(module: Op<'_>) -> Vec<Op<'_>> {
-    let ops = module.body().map(Block::ops).unwrap_or_default();
-    ops.into_iter().filter(|op| op.name() == "func.func" && op.body().is_some()).collect()
-}
-
-/// Whether a symbol can be seen from outside its module.
-pub fn is_public(symbol: Op) -> bool {
-    symbol
-        .attribute("sym_visibility")
-        .is_none_or(|visibility| visibility.as_str() == Some("public"))
-}
-
-/// Makes a function's type say what its entry block takes and what it returns.
-pub fn update_signature<'a>(function: Op<'a>, results: &[Type<'a>], rewriter: &Rewriter<'a>) {
-    let inputs: Vec<_> =
-        function.body().into_iter().flat_map(Block::arguments).map(Value::ty).collect();
-    rewriter.set_attribute(
-        function,
-        "function_type",
-        function.context().function(&inputs, results),
-    );
-}
-
-/// The input and result types of a function.
-pub fn signature(function: Op<'_>) -> (Vec<Type<'_>>, Vec<Type<'_>>) {
-    function
-        .attribute("function_type")
-        .and_then(|signature| signature.as_type()?.as_function())
-        .expect("a function has a type")
-}
-
-/// Hands out symbol names that a module does not have yet.
-pub struct Names(rustc_hash::FxHashSet<String>);
-
-impl Names {
-    /// Starts from the symbols that `module` has now.
-    pub fn of(module: Op) -> Self {
-        Self(
-            module
-                .body()
-                .into_iter()
-                .flat_map(Block::ops)
-                .filter_map(Op::symbol_name)
-                .map(String::from)
-                .collect(),
-        )
-    }
-
-    /// `stem` and a number.
-    pub fn fresh(&mut self, stem: &str) -> String {
-        (self.0.len()..)
-            .map(|number| format!("{stem}{number}"))
-            .find(|name| self.0.insert(name.clone()))
-            .expect("numbers never run out")
-    }
 }

@@ -1,6 +1,6 @@
 //! The two halves of the way to a GPU.
 
-use crate::ToLinalg;
+use crate::pipelines::{FUSE_AND_BUFFERIZE, ToLinalg};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::Target;
 use std::fmt;
@@ -50,11 +50,7 @@ impl ToGpu {
     /// The passes that follow [`ToLinalg`].
     pub fn passes_after_linalg(&self) -> String {
         [
-            "convert-elementwise-to-linalg",
-            "linalg-generalize-named-ops",
-            "ferrolect-check-bounds",
-            "ferrolect-fuse",
-            "ferrolect-bufferize",
+            FUSE_AND_BUFFERIZE,
             "ferrolect-generate-gpu",
             "symbol-dce",
             // For what is not a parallel generic, such as a matmul.

@@ -1,6 +1,7 @@
 //! Makes a function of a kernel that was built from the values around it.
 
 use crate::emit::update_signature;
+use crate::fingerprint::Fingerprint;
 use ferrolect_framework::ir::{Mapping, Use};
 use ferrolect_framework::prelude::*;
 use rustc_hash::FxHashMap;
@@ -8,14 +9,7 @@ use std::cell::RefCell;
 
 pub struct Outliner<'a, 'r> {
     rewriter: &'r Rewriter<'a>,
-    kernels: RefCell<FxHashMap<Vec<Token<'a>>, &'a str>>,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-enum Token<'a> {
-    Op(&'a str, Attr<'a>),
-    Operand(usize),
-    Defines(Type<'a>),
+    kernels: RefCell<FxHashMap<Fingerprint<'a>, &'a str>>,
 }
 
 impl<'a, 'r> Outliner<'a, 'r> {
@@ -59,26 +53,12 @@ impl<'a, 'r> Outliner<'a, 'r> {
     /// The name to call a function by. If an equal one came before, this one is erased.
     pub fn share(&self, function: Op<'a>) -> &'a str {
         let name = function.symbol_name().expect("a function has a name");
-        let shared = *self.kernels.borrow_mut().entry(tokens(function)).or_insert(name);
+        let inputs = function.body().map(Block::arguments).unwrap_or_default();
+        let fingerprint = Fingerprint::new(&inputs, &function.descendants(), &[]);
+        let shared = *self.kernels.borrow_mut().entry(fingerprint).or_insert(name);
         if shared != name {
             self.rewriter.erase(function);
         }
         shared
     }
-}
-
-/// All that makes a function what it is, apart from its name and locations.
-fn tokens(function: Op<'_>) -> Vec<Token<'_>> {
-    let (mut tokens, mut numbers) = (Vec::new(), FxHashMap::default());
-    for op in [function].into_iter().chain(function.descendants()) {
-        tokens.extend((op != function).then(|| Token::Op(op.name(), op.attributes())));
-        tokens.extend(op.operands().iter().map(|operand| Token::Operand(numbers[operand])));
-        let arguments =
-            op.regions().into_iter().flat_map(Region::blocks).flat_map(Block::arguments);
-        for value in op.results().into_iter().chain(arguments) {
-            numbers.insert(value, numbers.len());
-            tokens.push(Token::Defines(value.ty()));
-        }
-    }
-    tokens
 }

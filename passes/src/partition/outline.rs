@@ -1,6 +1,7 @@
 //! Turns a run of ops into a private function and a call of it.
 
 use crate::emit::{Emit, Names};
+use crate::fingerprint::Fingerprint;
 use ferrolect_framework::ir::Mapping;
 use ferrolect_framework::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub struct Outliner<'a, 'r> {
     rewriter: &'r Rewriter<'a>,
     names: Names,
-    known: FxHashMap<Vec<Token<'a>>, String>,
+    known: FxHashMap<(&'a str, Attr<'a>, Fingerprint<'a>), String>,
 }
 
 /// What to outline.
@@ -22,15 +23,6 @@ pub struct Group<'a, 'g> {
     pub mark: (&'static str, &'g str),
     /// The start of the function's name.
     pub stem: &'g str,
-}
-
-/// A part of what makes a function what it is. MLIR keeps one copy of equal attributes, so
-/// constants are equal here exactly when their contents are.
-#[derive(PartialEq, Eq, Hash)]
-enum Token<'a> {
-    Op(&'a str, Attr<'a>),
-    Operand(usize),
-    Defines(Type<'a>),
 }
 
 impl<'a, 'r> Outliner<'a, 'r> {
@@ -54,7 +46,7 @@ impl<'a, 'r> Outliner<'a, 'r> {
         let builder = self.rewriter.after(*group.ops.last().expect("a group has ops"));
         let (context, (mark, label)) = (builder.context(), group.mark);
         let label = context.string_attr(label);
-        let key = tokens(Token::Op(mark, label), &inputs, &all, &outputs);
+        let key = (mark, label, Fingerprint::new(&inputs, &all, &outputs));
         let name = self.known.entry(key).or_insert_with(|| {
             let (name, module) = (self.names.fresh(group.stem), self.rewriter.before(host));
             let module = module.at(builder.location());
@@ -80,23 +72,4 @@ impl<'a, 'r> Outliner<'a, 'r> {
 
 fn types<'a>(values: &[Value<'a>]) -> Vec<Type<'a>> {
     values.iter().map(|value| value.ty()).collect()
-}
-
-fn tokens<'a>(
-    mark: Token<'a>,
-    inputs: &[Value<'a>],
-    ops: &[Op<'a>],
-    outputs: &[Value<'a>],
-) -> Vec<Token<'a>> {
-    let defined = inputs.iter().copied().chain(ops.iter().flat_map(|op| op.results()));
-    let numbers: FxHashMap<_, _> = defined.zip(0..).collect();
-    let mut tokens: Vec<_> = types(inputs).into_iter().map(Token::Defines).collect();
-    for op in ops {
-        tokens.push(Token::Op(op.name(), op.attributes()));
-        tokens.extend(op.operands().iter().map(|operand| Token::Operand(numbers[operand])));
-        tokens.extend(types(&op.results()).into_iter().map(Token::Defines));
-    }
-    tokens.push(mark);
-    tokens.extend(outputs.iter().map(|output| Token::Operand(numbers[output])));
-    tokens
 }

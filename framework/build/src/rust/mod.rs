@@ -14,7 +14,6 @@ pub fn module(dialect: &Dialect) -> Result<String> {
         (&dialect.name, ident(&dialect.class), ident(&dialect.entry_symbol()));
     let handle = format_ident!("mlirGetDialectHandle__{name}__");
     let doc = doc(&format!("The `{name}` dialect"), &dialect.summary);
-    let op_names = dialect.ops.iter().map(|op| &op.name);
     let hooks = dialect.hooks().into_iter().map(|hook| hook_entry(dialect, &hook));
     let ops = ops::views(dialect);
     let enums = dialect.enums.iter().map(definitions::enumeration);
@@ -23,7 +22,6 @@ pub fn module(dialect: &Dialect) -> Result<String> {
         .iter()
         .enumerate()
         .map(|(index, definition)| definitions::view(index, definition));
-    let reference = format!("/{name}.md");
     let tokens = quote! {
         use ::ferrolect_framework::generated as __f;
 
@@ -34,8 +32,6 @@ pub fn module(dialect: &Dialect) -> Result<String> {
         /// What an `Extension` lists to register this dialect.
         pub static DIALECT: __f::Dialect = __f::Dialect::new(
             #name,
-            &[#(#op_names),*],
-            include_str!(concat!(env!("OUT_DIR"), #reference)),
             &HOOKS,
             __f::link_dialect!(#entry),
         );
