@@ -12,7 +12,7 @@ use crate::kernel::nest::Nest;
 use crate::kernel::scope::{Scope, units_of};
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
-use ferrolect_scalar::IntPredicate::{Eq, Sge};
+use ferrolect_scalar::IntPredicate::{Eq, Sge, Ult};
 
 /// About how many elements of a row make one unit of work.
 const TILE_ELEMENTS: usize = 1024;
@@ -178,41 +178,61 @@ impl<'a, 'n> Schedule<'a, 'n> {
         let divides = lead == Index::Static(0)
             && nest.extents[block.level].as_static().is_some_and(|extent| extent % length == 0);
         let last = builder.subtract(end, length);
+        let inner_starts =
+            traffic.if_realigned(builder, || builder.subtract(last, builder.subtract(begin, 1)));
         builder.for_loop(
             [builder.subtract(begin, lead), end, Index::Static(length)],
             |builder, laid| {
                 mark_independent(builder, launcher.rewriter);
-                let start = if lead == Index::Static(0) { laid } else { builder.max(laid, begin) };
-                let start = if divides { start } else { builder.min(start, last) };
+                let moved = |builder: &Builder<'a>| {
+                    let start =
+                        if lead == Index::Static(0) { laid } else { builder.max(laid, begin) };
+                    if divides { start } else { builder.min(start, last) }
+                };
+                let start = moved(builder);
                 let scopes: Vec<_> = vectors
                     .iter()
                     .map(|(lanes, hoisted)| (lanes, lanes.enter(builder, hoisted, start)))
                     .collect();
-                traffic.prefetch(builder, &scope.advanced(builder, block.level, laid));
+                let unmoved = scope.advanced(builder, block.level, laid);
+                traffic.prefetch(builder, &unmoved);
                 let own = |builder: &Builder<'a>| {
                     let bounds =
                         [builder.max(laid, begin), builder.min(builder.add(laid, length), end)];
                     bounds.map(|bound| {
                         builder.multiply(
-                            builder.subtract(bound, start),
+                            builder.subtract(bound, moved(builder)),
                             block.packed.unwrap_or(1) as i64,
                         )
                     })
                 };
                 for output in nest.outputs() {
-                    let values = scopes.iter().map(|(lanes, scope)| {
-                        (
-                            lanes.first,
-                            builder.splat(scope.value(nest.accesses[output].node), lanes.count),
+                    let value = |scope: &Scope<'a, '_>| scope.value(nest.accesses[output].node);
+                    let values: Vec<_> = (scopes.iter())
+                        .map(|(lanes, scope)| {
+                            (lanes.first, builder.splat(value(scope), lanes.count))
+                        })
+                        .collect();
+                    let store = |builder: &Builder<'a>| {
+                        traffic.store(
+                            builder,
+                            output,
+                            scope.advanced(builder, block.level, moved(builder)).offsets[output],
+                            &values,
+                            own,
                         )
-                    });
-                    traffic.store(
-                        builder,
-                        output,
-                        scopes[0].1.offsets[output],
-                        &values.collect::<Vec<_>>(),
-                        own,
-                    );
+                    };
+                    match inner_starts {
+                        // One test, which spares all but a row's ends the arithmetic of moving.
+                        Some(count) => builder.either(
+                            builder.test(builder.subtract(laid, begin), Ult, count),
+                            |builder| {
+                                traffic.store_lines(builder, unmoved.offsets[output], &values)
+                            },
+                            store,
+                        ),
+                        None => store(builder),
+                    }
                 }
             },
         );

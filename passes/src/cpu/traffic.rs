@@ -103,13 +103,49 @@ impl<'a, 'n> Traffic<'a, 'n> {
     /// How many elements before `offset` to lay blocks from, so that all but a row's ends fill lines.
     pub fn lead(&self, builder: &Builder<'a>, offset: Index<'a>) -> Index<'a> {
         let bytes = element_bytes(self.nest, self.nest.first_output);
-        let veto = self.veto.filter(|_| self.realigns);
-        veto.map_or(Index::Static(0), |veto| {
-            builder.multiply(
-                builder.divide(self.misalignment(builder, offset), bytes),
-                builder.subtract(1, veto),
-            )
-        })
+        let elements = || builder.divide(self.misalignment(builder, offset), bytes);
+        self.if_realigned(builder, elements).unwrap_or(Index::Static(0))
+    }
+
+    /// `value` in the calls that lay blocks at cache lines and 0 in the others, or `None` if none do.
+    pub fn if_realigned(
+        &self,
+        builder: &Builder<'a>,
+        value: impl FnOnce() -> Index<'a>,
+    ) -> Option<Index<'a>> {
+        let veto = self.veto.filter(|_| self.realigns)?;
+        Some(builder.multiply(value(), builder.subtract(1, veto)))
+    }
+
+    /// Stores a block that starts at a cache line around the cache.
+    pub fn store_lines(
+        &self,
+        builder: &Builder<'a>,
+        offset: Index<'a>,
+        vectors: &[(usize, Value<'a>)],
+    ) {
+        let bytes = element_bytes(self.nest, self.nest.first_output);
+        for &(first, vector) in vectors {
+            let alignment = 1 << (CACHE_LINE + first as i64 * bytes % CACHE_LINE).trailing_zeros();
+            self.store_around_cache(builder, vector, builder.add(offset, first as i64), alignment);
+        }
+    }
+
+    fn store_around_cache(
+        &self,
+        builder: &Builder<'a>,
+        value: Value<'a>,
+        offset: Index<'a>,
+        alignment: i64,
+    ) {
+        let (context, buffer) =
+            (builder.context(), self.nest.accesses[self.nest.first_output].buffer);
+        let store =
+            builder.op(if value.ty().is_vector() { "vector.store" } else { "memref.store" });
+        (store.operands([value, buffer, builder.materialize(offset)]))
+            .attribute("nontemporal", context.bool_attr(true))
+            .attribute("alignment", context.integer(64).integer_attr(alignment))
+            .build();
     }
 
     /// Stores a block's vectors, each given with the position of its first lane. `own` is the part
@@ -122,38 +158,13 @@ impl<'a, 'n> Traffic<'a, 'n> {
         vectors: &[(usize, Value<'a>)],
         own: impl Fn(&Builder<'a>) -> [Index<'a>; 2],
     ) {
-        let (context, buffer, bytes) = (
-            builder.context(),
-            self.nest.accesses[output].buffer,
-            element_bytes(self.nest, output),
-        );
+        let (buffer, bytes) = (self.nest.accesses[output].buffer, element_bytes(self.nest, output));
         let through_cache = |builder: &Builder<'a>, buffer, offset| {
             vectors.iter().for_each(|&(first, vector)| {
                 builder.store(vector, buffer, builder.add(offset, first as i64))
             });
         };
         let Some(veto) = self.veto else { return through_cache(builder, buffer, offset) };
-        let around_cache = |builder: &Builder<'a>,
-                            value: Value<'a>,
-                            position: Index<'a>,
-                            alignment: i64| {
-            let store =
-                builder.op(if value.ty().is_vector() { "vector.store" } else { "memref.store" });
-            (store.operands([value, buffer, builder.materialize(builder.add(offset, position))]))
-                .attribute("nontemporal", context.bool_attr(true))
-                .attribute("alignment", context.integer(64).integer_attr(alignment))
-                .build();
-        };
-        let whole_lines = |builder: &Builder<'a>| {
-            for &(first, vector) in vectors {
-                around_cache(
-                    builder,
-                    vector,
-                    Index::Static(first as i64),
-                    1 << (CACHE_LINE + first as i64 * bytes % CACHE_LINE).trailing_zeros(),
-                );
-            }
-        };
         // A cached store to a line that is also written around the cache costs about a microsecond.
         let end_of_row = |builder: &Builder<'a>| {
             let staged = stack_buffer(
@@ -165,12 +176,17 @@ impl<'a, 'n> Traffic<'a, 'n> {
             through_cache(builder, staged, Index::Static(0));
             let [first, end] = own(builder);
             builder.for_loop([first, end, Index::Static(1)], |builder, lane| {
-                around_cache(builder, builder.read(staged, &[lane]), lane, bytes)
+                self.store_around_cache(
+                    builder,
+                    builder.read(staged, &[lane]),
+                    builder.add(offset, lane),
+                    bytes,
+                )
             });
         };
         builder.either(
             builder.test(builder.add(self.misalignment(builder, offset), veto), Eq, 0),
-            whole_lines,
+            |builder| self.store_lines(builder, offset, vectors),
             |builder| {
                 builder.either(builder.test(veto, Eq, 0), end_of_row, |builder| {
                     through_cache(builder, buffer, offset)
