@@ -12,7 +12,8 @@ use rustc_hash::FxHashSet;
 
 const CACHE_LINE: i64 = 64;
 /// A kernel that touches this much writes around the cache, in which its output would not stay.
-const LARGE_BYTES: i64 = 24 << 20;
+/// The two ways cost the same at this size with an L3 cache of 32 MiB.
+const LARGE_BYTES: i64 = 40 << 20;
 /// Rows this long hide the cost of the partial cache lines at their ends.
 const LONG_ROW_BYTES: i64 = 2048;
 const PREFETCH_BYTES: i64 = 2048;

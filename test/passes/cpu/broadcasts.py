@@ -56,5 +56,5 @@ check([pair for size in sizes for pair in patterns(*size)] + middle, np.float32,
 
 # Large enough to be written around the cache, with rows that end inside cache lines.
 for dynamic in [False, True]:
-    check([((1501, 2307), (2307,)), ((1_200_001, 3), (3,))], np.float32, dynamic, threads=3)
-    check([((4001, 3333), (4001, 1))], np.int8, dynamic)
+    check([((2501, 2307), (2307,)), ((2_000_001, 3), (3,))], np.float32, dynamic, threads=3)
+    check([((7001, 3333), (7001, 1))], np.int8, dynamic)
