@@ -111,10 +111,27 @@ private:
   TextOptions<Option<std::string>> text;
 };
 
+using GiveBack = void (*)(void *loan, const void *data, size_t size, size_t alignment);
+
+/// Bytes that Rust has lent. The resources in bytecode point into them and keep them alive.
+struct LentBuffer : llvm::MemoryBuffer {
+  LentBuffer(StringRef name, StringRef bytes, GiveBack giveBack, void *loan)
+      : name(name), giveBack(giveBack), loan(loan) {
+    init(bytes.begin(), bytes.end(), /*RequiresNullTerminator=*/false);
+  }
+  ~LentBuffer() override { giveBack(loan, getBufferStart(), getBufferSize(), 1); }
+  StringRef getBufferIdentifier() const final { return name; }
+  BufferKind getBufferKind() const final { return MemoryBuffer_MMap; }
+
+  std::string name;
+  GiveBack giveBack;
+  void *loan;
+};
+
 /// One input file, and its diagnostics rendered with their source lines.
 struct Source {
-  explicit Source(MLIRContext *context) : handler(manager, context, stream) {}
-  llvm::SourceMgr manager;
+  explicit Source(MLIRContext *context) : handler(*manager, context, stream) {}
+  std::shared_ptr<llvm::SourceMgr> manager = std::make_shared<llvm::SourceMgr>();
   std::string diagnostics;
   llvm::raw_string_ostream stream{diagnostics};
   SourceMgrDiagnosticHandler handler;
@@ -154,9 +171,10 @@ extern "C" Source *ferrolectSourceCreate(MlirContext context) {
 extern "C" void ferrolectSourceDestroy(Source *source) { delete source; }
 
 extern "C" MlirModule ferrolectSourceParse(Source *source, MlirContext context,
-                                           MlirStringRef name, MlirStringRef bytes) {
-  source->manager.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(unwrap(bytes), unwrap(name)), {});
+                                           MlirStringRef name, MlirStringRef bytes,
+                                           GiveBack giveBack, void *loan) {
+  source->manager->AddNewSourceBuffer(
+      std::make_unique<LentBuffer>(unwrap(name), unwrap(bytes), giveBack, loan), {});
   return wrap(parseSourceFile<ModuleOp>(source->manager, unwrap(context)).release());
 }
 

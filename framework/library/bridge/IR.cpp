@@ -6,6 +6,7 @@
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 using namespace mlir;
@@ -159,4 +160,18 @@ extern "C" bool ferrolectNumberBits(MlirAttribute number, uint64_t *bits) {
     return false;
   *bits = pattern.getZExtValue();
   return true;
+}
+
+extern "C" MlirStringRef ferrolectElementBytes(MlirAttribute attribute) {
+  ArrayRef<char> data;
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(unwrap(attribute)))
+    data = resource.getData();
+  else if (auto dense = dyn_cast<DenseIntOrFPElementsAttr>(unwrap(attribute)))
+    data = dense.isSplat() ? data : dense.getRawData();
+  return {data.data(), data.size()};
+}
+
+extern "C" MlirAttribute ferrolectRetypeResource(MlirAttribute resource, MlirType type) {
+  auto handle = cast<DenseResourceElementsAttr>(unwrap(resource)).getRawHandle();
+  return wrap(Attribute(DenseResourceElementsAttr::get(cast<ShapedType>(unwrap(type)), handle)));
 }

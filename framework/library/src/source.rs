@@ -1,7 +1,8 @@
 //! Parses a file, and renders diagnostics with the lines that they point at.
 #![allow(unsafe_code)]
 
-use crate::ir::{collect, string_ref};
+use crate::ir::resource::{give_back, lend};
+use crate::ir::{Blob, collect, string_ref};
 use melior::ir::Module;
 use mlir_sys::{MlirContext, MlirModule, MlirStringCallback, MlirStringRef};
 use std::ffi::c_void;
@@ -23,6 +24,8 @@ unsafe extern "C" {
         context: MlirContext,
         name: MlirStringRef,
         bytes: MlirStringRef,
+        give_back: extern "C" fn(*mut c_void, *const c_void, usize, usize),
+        loan: *mut c_void,
     ) -> MlirModule;
     fn ferrolectSourceTakeDiagnostics(
         source: *mut c_void,
@@ -50,14 +53,29 @@ impl<'c> Source<'c> {
         name: &str,
         bytes: &[u8],
     ) -> Result<(Self, Module<'c>), String> {
-        let (bytes, source) = (admit(name, bytes)?, Self::new(context));
-        // SAFETY: the bridge copies the name and the bytes, and the caller owns the module.
+        let copy = Blob::copy_of(bytes).map_err(|error| format!("{name}: error: {error}"))?;
+        Self::parse_blob(context, name, copy)
+    }
+
+    /// Like [`Self::parse`], but the resources in bytecode stay in the blob, uncopied.
+    pub fn parse_blob(
+        context: &'c melior::Context,
+        name: &str,
+        file: Blob,
+    ) -> Result<(Self, Module<'c>), String> {
+        let admitted = file.locate(admit(name, file.bytes())?).expect("it is part of the file");
+        drop(file);
+        let input = for_parser(admitted).map_err(|error| format!("{name}: error: {error}"))?;
+        let ((bytes, loan), source) = (lend(input), Self::new(context));
+        // SAFETY: the bridge copies the name and gives back the bytes; the caller owns the module.
         let module = unsafe {
             Module::from_option_raw(ferrolectSourceParse(
                 source.raw,
                 source.context.to_raw(),
                 string_ref(name),
-                string_ref(bytes),
+                bytes,
+                give_back,
+                loan,
             ))
         };
         module.ok_or_else(|| source.take_diagnostics()).map(|module| (source, module))
@@ -77,6 +95,15 @@ impl Drop for Source<'_> {
         // SAFETY: the source is live, and is not used again.
         unsafe { ferrolectSourceDestroy(self.raw) }
     }
+}
+
+/// MLIR reads bytecode by aligned addresses, and text up to a NUL just past its end.
+fn for_parser(input: Blob) -> std::io::Result<Blob> {
+    let bytes = input.bytes();
+    if !bytes.starts_with(BYTECODE_MAGIC) {
+        return Ok(input.padded(1)?.slice(0..bytes.len()));
+    }
+    if bytes.as_ptr().addr().is_multiple_of(64) { Ok(input) } else { input.into_owned() }
 }
 
 /// Cuts long lines, such as those with a tensor's values; an echoed one around its caret.

@@ -8,6 +8,7 @@ unsafe extern "C" {
     pub fn ferrolectConstantValue(value: MlirValue) -> MlirAttribute;
     pub fn ferrolectDenseArrayData(attribute: MlirAttribute) -> *const i64;
     pub fn ferrolectElement(r#type: MlirType) -> MlirType;
+    pub fn ferrolectElementBytes(attribute: MlirAttribute) -> MlirStringRef;
     pub fn ferrolectFreeIfUnused(erased: MlirOperation) -> bool;
     pub fn ferrolectIsConstantLike(op: MlirOperation) -> bool;
     pub fn ferrolectIsEffectFree(op: MlirOperation) -> bool;
@@ -22,6 +23,7 @@ unsafe extern "C" {
     pub fn ferrolectPrintValue(value: MlirValue, take: MlirStringCallback, data: *mut c_void);
     pub fn ferrolectRegionParent(region: MlirRegion) -> MlirOperation;
     pub fn ferrolectRelocate(root: MlirOperation, location: MlirLocation);
+    pub fn ferrolectRetypeResource(resource: MlirAttribute, r#type: MlirType) -> MlirAttribute;
     pub fn ferrolectShape(r#type: MlirType, extents: *mut *const i64) -> isize;
     pub fn ferrolectSplitBlock(before: MlirOperation) -> MlirBlock;
     pub fn ferrolectTerminator(block: MlirBlock) -> MlirOperation;

@@ -79,17 +79,20 @@ macro_rules! handle {
 }
 
 mod attribute;
+mod blob;
 mod bridge;
 mod builder;
 mod context;
 mod elements;
 mod operation;
+pub(crate) mod resource;
 mod rewriter;
 pub(crate) mod scope;
 mod structure;
 mod types;
 
 pub use attribute::Attr;
+pub use blob::{Blob, Storage};
 pub(crate) use builder::UNREALIZED_CAST;
 pub use builder::{Builder, Mapping, OpBuilder};
 pub use context::{Context, Location};
