@@ -15,6 +15,7 @@ mod fingerprint;
 mod fuse;
 pub mod gpu;
 mod graph;
+pub mod instrument;
 mod intrinsics;
 mod kernel;
 pub mod partition;
@@ -44,6 +45,7 @@ pub static EXTENSION: Extension =
         register(fuse::Fuse);
         register(buffers::Bufferize);
         register(cpu::GenerateCpu::default());
+        register(instrument::Instrument);
         register(buffers::PlanBuffers);
         register(LowerIntrinsics::default());
         register(cpu::StageLoops::default());

@@ -57,6 +57,7 @@ impl ToLlvm {
         [
             FUSE_AND_BUFFERIZE,
             &format!("ferrolect-generate-cpu{{arch={architecture}}}"),
+            "ferrolect-instrument",
             "ferrolect-plan-buffers",
             // For what no schedule takes, such as another front end's maximum over a loop.
             "convert-linalg-to-loops",

@@ -1,6 +1,7 @@
 //! Outlines a kernel as a function over a range of work units, and calls it.
 
 use crate::emit::{Emit, Index, IndexOps, Names};
+use crate::instrument::MULTIPLY_ADDS;
 use crate::kernel::{Outliner, Tables};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate;
@@ -39,6 +40,19 @@ impl<'a, 'r> Launcher<'a, 'r> {
         written: &[Value<'a>],
         body: impl FnOnce(&Builder<'a>, [Index<'a>; 2]),
     ) {
+        self.launch_product(host, Index::Static(0), count, grain, written, body);
+    }
+
+    /// Like [`Self::launch`], for a kernel that a profile holds against the peak rate of FMAs.
+    pub fn launch_product(
+        &self,
+        host: &Builder<'a>,
+        multiply_adds: Index<'a>,
+        count: Index<'a>,
+        grain: Index<'a>,
+        written: &[Value<'a>],
+        body: impl FnOnce(&Builder<'a>, [Index<'a>; 2]),
+    ) {
         let (context, name) = (host.context(), self.names.borrow_mut().fresh("kernel"));
         let control = [context.index(); KERNEL_CONTROL_ARGUMENTS];
         let module = self
@@ -59,7 +73,7 @@ impl<'a, 'r> Launcher<'a, 'r> {
         let captured = self.outliner.capture(function);
         let shared = self.outliner.share(function);
         let call = |host: &Builder<'a>| {
-            host.call(
+            let call = host.call(
                 shared,
                 &[
                     &[Index::Static(0), count, grain].map(|index| host.materialize(index))[..],
@@ -68,6 +82,10 @@ impl<'a, 'r> Launcher<'a, 'r> {
                 .concat(),
                 &[],
             );
+            if let Index::Static(known @ 1..) = multiply_adds {
+                let known = context.integer(64).integer_attr(known);
+                self.rewriter.set_attribute(call, MULTIPLY_ADDS, known);
+            }
         };
         self.tables.write(host, written, &captured, count, call);
     }

@@ -48,7 +48,13 @@ impl Model<'_> {
     pub fn compile(mut self, cpu: &Cpu) -> Result<Function, Error> {
         cpu.check_runs_here()?;
         let signature = self.lower(&cpu.into())?;
-        llvm::load(&self.object_to_load(cpu)?, &self.libraries, signature)
+        self.load(cpu, signature)
+    }
+
+    pub(crate) fn load(mut self, cpu: &Cpu, signature: Signature) -> Result<Function, Error> {
+        let object = self.object_to_load(cpu)?;
+        self.begin("link");
+        llvm::load(&object, &self.libraries, signature)
     }
 
     /// Compiles the function, and loads it on this machine's NVIDIA GPU.
@@ -121,6 +127,7 @@ impl Model<'_> {
             Ok(())
         });
         renamed.map_err(|error| self.explain(error))?;
+        self.begin("translate and optimize LLVM IR");
         self.translated(Unit::for_host(Op::from(&self.module), &cpu.machine)?)
     }
 
@@ -140,12 +147,15 @@ impl Model<'_> {
     fn object_to_load(&mut self, cpu: &Cpu) -> Result<Vec<u8>, Error> {
         let is_linked = |name: &str| !self.libraries.is_empty() || llvm::is_in_process(name);
         self.check_calls(Op::from(&self.module), is_linked)?;
-        self.host_code(cpu)?.object()
+        let code = self.host_code(cpu)?;
+        self.begin("generate machine code");
+        code.object()
     }
 
     pub(crate) fn device_code(&self, gpu: &Gpu) -> Result<Unit, Error> {
         let kernels = device_module(Op::from(&self.module)).expect("the GPU pipeline has run");
         self.check_calls(kernels, |_| false)?;
+        self.begin("generate the GPU's code");
         self.translated(Unit::for_gpu(kernels, &gpu.machine)?)
     }
 

@@ -25,7 +25,9 @@ mod library;
 mod llvm;
 mod model;
 mod offload;
+mod profile;
 mod signature;
+mod stages;
 
 pub use compile::{Emit, Target};
 pub use cpu::Cpu;
@@ -41,6 +43,7 @@ pub use gpu::Gpu;
 pub use library::Library;
 pub use model::{Compiler, Model};
 pub use offload::OffloadOptions;
+pub use profile::{Launch, Peaks, Profile, Profiler};
 pub use signature::Input;
 
 #[cfg(test)]

@@ -2,9 +2,10 @@
 
 use crate::Error;
 use crate::signature::{self, Input};
+use crate::stages::Watcher;
+use ferrolect_framework::Source;
 use ferrolect_framework::melior::{self, ir::Module};
 use ferrolect_framework::prelude::{Op, Rewriter};
-use ferrolect_framework::{Source, pass};
 use ferrolect_passes::emit::{functions, is_public};
 use ferrolect_passes::{EXTENSION, pin_argument};
 use ferrolect_runtime::TensorType;
@@ -23,6 +24,7 @@ pub struct Model<'c> {
     inputs: Vec<Input>,
     /// Shared libraries that define the functions which the module only declares.
     pub(crate) libraries: Vec<PathBuf>,
+    pub(crate) watchers: Vec<Watcher<'c>>,
 }
 
 impl Default for Compiler {
@@ -58,8 +60,14 @@ impl Compiler {
             Source::parse(&self.context, name, bytes).map_err(Error::Diagnostics)?;
         let function = choose_function(Op::from(&module), function)
             .map_err(|problem| Error::Request(format!("'{name}' {problem}")))?;
-        let mut model =
-            Model { module, source, function, inputs: Vec::new(), libraries: Vec::new() };
+        let mut model = Model {
+            module,
+            source,
+            function,
+            inputs: Vec::new(),
+            libraries: Vec::new(),
+            watchers: Vec::new(),
+        };
         if ferrolect_passes::emit::signature(model.entry())
             .0
             .iter()
@@ -169,13 +177,6 @@ impl Model<'_> {
             Ok(())
         });
         edited.map_err(|error| self.explain(error))
-    }
-
-    /// Verifies once at the end: MLIR is built without assertions, so bad IR must not reach LLVM.
-    pub(crate) fn run(&mut self, pipeline: &str) -> Result<(), Error> {
-        pass::run(&mut self.module, pipeline, false)
-            .and_then(|()| Op::from(&self.module).verify())
-            .map_err(|error| self.explain(error))
     }
 
     pub(crate) fn explain(&self, error: ferrolect_framework::Error) -> Error {

@@ -1,8 +1,9 @@
 //! `ferrolect bench`.
 
 use crate::prepare::{CallOptions, views};
+use crate::profile;
 use anyhow::Result;
-use ferrolect::Device;
+use ferrolect::{Device, Peaks, ThreadPool};
 use ferrolect_runtime::cuda::Stopwatch;
 use std::hint::black_box;
 use std::io::{self, Write};
@@ -24,9 +25,14 @@ pub struct Arguments {
     /// kernel_us and copy_us
     #[arg(long)]
     json: bool,
+    /// Also list each kernel launch, with its source ops, its time and its share of the machine's
+    /// bandwidth and FMA peak
+    #[arg(long)]
+    profile: bool,
 }
 
-pub fn bench(arguments: &Arguments) -> Result<()> {
+pub fn bench(mut arguments: Arguments) -> Result<()> {
+    arguments.call.profile = arguments.profile;
     let mut prepared = arguments.call.prepare()?;
     let inputs = views(&prepared.inputs);
     let mut time_while = |continues: &dyn Fn(usize, Duration) -> bool| -> Result<Vec<f64>> {
@@ -52,7 +58,14 @@ pub fn bench(arguments: &Arguments) -> Result<()> {
     let mut text = format!("compile  {compile_ms:.1} ms\nmedian   {median_us:.2} µs\n");
     text += &format!("minimum  {min_us:.2} µs\nruns     {runs}");
 
-    if prepared.session.device() == Device::Cuda {
+    if let Some(profiler) = &prepared.profiler {
+        let profile = profiler.measure(&mut prepared.session, &inputs, runs)?;
+        drop(prepared.session);
+        let peaks =
+            Peaks::measure(arguments.call.threads.unwrap_or_else(ThreadPool::default_threads));
+        json["profile"] = profile::json(&profile, &peaks);
+        text += &profile::tables(&profile, &peaks);
+    } else if prepared.session.device() == Device::Cuda {
         let mut stopwatch = Stopwatch::new()?;
         let timings = (0..=runs).map(|_| stopwatch.time(&mut prepared.session, &inputs));
         // The first allocates the stopwatch's own buffers.

@@ -2,6 +2,7 @@
 
 use crate::inputs;
 use crate::options::ModelOptions;
+use crate::timing::Timing;
 use anyhow::{Context, Result, ensure};
 use ferrolect::{Compiler, Emit, Extent, TensorType};
 use ferrolect_files::Outputs;
@@ -40,7 +41,9 @@ pub fn compile(arguments: &Arguments) -> Result<()> {
     );
     let (target, compiler) =
         (arguments.model.target(arguments.triple.as_deref())?, Compiler::new());
+    let timing = Timing::start(arguments.model.timing);
     let mut model = compiler.open(&arguments.model.model, arguments.model.function.as_deref())?;
+    timing.follow(&mut model);
     for (index, shape) in inputs::assign(model.inputs(), &arguments.shapes)?.into_iter().enumerate()
     {
         if let Some(shape) = shape {
@@ -63,6 +66,7 @@ pub fn compile(arguments: &Arguments) -> Result<()> {
     } else {
         outputs.stage_bytes(path, &model.emit(arguments.emit, target)?)?;
     }
+    timing.report()?;
     Ok(outputs.commit()?)
 }
 

@@ -5,7 +5,9 @@ mod compile;
 mod inputs;
 mod options;
 mod prepare;
+mod profile;
 mod run;
+mod timing;
 
 use clap::{Parser, Subcommand};
 use std::io::{self, Write};
@@ -39,7 +41,7 @@ fn main() -> ExitCode {
     let command = Cli::parse().command;
     let work = move || match command {
         Command::Run(arguments) => run::run(&arguments),
-        Command::Bench(arguments) => bench::bench(&arguments),
+        Command::Bench(arguments) => bench::bench(arguments),
         Command::Compile(arguments) => compile::compile(&arguments),
     };
     let outcome =

@@ -27,6 +27,9 @@ pub struct ModelOptions {
     /// The GPU to compile for [default: sm_90 or gfx942; to run, what suits the GPU]
     #[arg(long, value_name = "NAME")]
     gpu: Option<String>,
+    /// Print how long each stage of compilation took, to standard error
+    #[arg(long)]
+    pub timing: bool,
     #[command(flatten)]
     pub offload: OffloadOptions,
 }
@@ -64,6 +67,7 @@ impl ModelOptions {
             ("--target", self.target.is_some_and(|asked| asked != own)),
             ("--cpu", self.cpu.is_some()),
             ("--gpu", self.gpu.is_some()),
+            ("--timing", self.timing),
             ("--offload", !self.offload.backends.is_empty()),
         ];
         for (option, is_given) in given {

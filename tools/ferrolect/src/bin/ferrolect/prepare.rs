@@ -2,9 +2,10 @@
 
 use crate::inputs;
 use crate::options::ModelOptions;
-use anyhow::{Context, Result};
+use crate::timing::Timing;
+use anyhow::{Context, Result, ensure};
 use clap::Args;
-use ferrolect::{Compiler, Input, Session, Tensor, TensorView, ThreadPool};
+use ferrolect::{Compiler, Input, Profiler, Session, Tensor, TensorView, ThreadPool};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -22,10 +23,13 @@ pub struct CallOptions {
     inputs: Vec<OsString>,
     /// The number of threads [default: the cores that the process may use]
     #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    pub threads: Option<NonZeroUsize>,
     /// Keep dynamic dimensions dynamic, instead of compiling for the shapes of the inputs
     #[arg(long)]
     no_specialize: bool,
+    /// Whether the code is to time its own kernels.
+    #[arg(skip)]
+    pub profile: bool,
 }
 
 pub struct Prepared {
@@ -33,6 +37,7 @@ pub struct Prepared {
     pub inputs: Vec<Tensor>,
     /// From the model's file to a callable, less the time spent reading inputs.
     pub compile_time: Duration,
+    pub profiler: Option<Profiler>,
 }
 
 impl CallOptions {
@@ -55,6 +60,7 @@ impl CallOptions {
     }
 
     fn load(&self) -> Result<Prepared> {
+        ensure!(!self.profile, "--profile needs the model that the library was compiled from");
         let start = Instant::now();
         let session = Session::load(&self.model.model, self.threads)?;
         let compile_time = start.elapsed();
@@ -62,13 +68,16 @@ impl CallOptions {
         let declared: Vec<_> =
             session.signature().inputs.iter().cloned().map(Input::from).collect();
         let inputs = self.read(&declared)?.into_iter().map(|(_, tensor)| tensor).collect();
-        Ok(Prepared { session, inputs, compile_time })
+        Ok(Prepared { session, inputs, compile_time, profiler: None })
     }
 
     fn compile(&self) -> Result<Prepared> {
         let start = Instant::now();
         let (target, compiler) = (self.model.target_to_run()?, Compiler::new());
+        ensure!(!self.profile || target.gpu.is_none(), "--profile is for the CPU only");
+        let (timing, mut profiler) = (Timing::start(self.model.timing), None);
         let mut model = compiler.open(&self.model.model, self.model.function.as_deref())?;
+        timing.follow(&mut model);
 
         let (reading, declared) = (Instant::now(), model.inputs().to_vec());
         let tensors = self.read(&declared)?;
@@ -90,14 +99,20 @@ impl CallOptions {
         let session = match &target.gpu {
             Some(gpu) => model.compile_for_gpu(&target.cpu, gpu)?,
             None => {
-                let function = model.compile(&target.cpu)?;
+                let function = if self.profile {
+                    profiler.insert(model.compile_profiled(&target.cpu)?).function().clone()
+                } else {
+                    model.compile(&target.cpu)?
+                };
                 let pool =
                     ThreadPool::new(self.threads.unwrap_or_else(ThreadPool::default_threads));
                 Session::on_cpu(function, pool.context("cannot start the threads")?.into())
             }
         };
         let inputs = tensors.into_iter().map(|(_, tensor)| tensor).collect();
-        Ok(Prepared { session, inputs, compile_time: start.elapsed() - reading })
+        let compile_time = start.elapsed() - reading;
+        timing.report()?;
+        Ok(Prepared { session, inputs, compile_time, profiler })
     }
 }
 
