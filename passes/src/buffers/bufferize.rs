@@ -181,6 +181,21 @@ impl<'a> Bufferizer<'a, '_> {
         let (context, tensor) = (builder.context(), op.result(0).ty());
         let mut value = op.attribute("value").ok_or("has no value")?;
         let (element, stored) = (tensor.element(), storage_type(tensor.element()));
+        if value.is_resource() {
+            if tensor.element_count() == Some(0) {
+                return Ok(self.allocate_like(op.result(0), builder));
+            }
+            let Some(bytes) = value.as_bytes() else {
+                bail!("has a resource whose data is missing, or is not the size of {tensor}")
+            };
+            // Upstream cannot lower a resource of rank 0, and odd widths are widened below.
+            if tensor.rank() == Some(0) || element != stored && element.bits() != Some(1) {
+                let numbers = bytes.chunks(element.bits().unwrap_or(8).div_ceil(8) as usize);
+                let bits =
+                    |number: &[u8]| number.iter().rfold(0, |all, &byte| all << 8 | u64::from(byte));
+                value = Elements::new(tensor, &numbers.map(bits).collect::<Vec<_>>()).into();
+            }
+        }
         if let Some(bits) = value.as_bits() {
             let buffer = self.allocate_like(op.result(0), builder);
             builder.generic(&[], &[buffer], |body, _| {
@@ -188,7 +203,9 @@ impl<'a> Bufferizer<'a, '_> {
             });
             return Ok(buffer);
         }
-        if stored != element {
+        if let Some(resource) = value.resource_as(tensor.with_element(stored)) {
+            value = resource;
+        } else if stored != element {
             let (elements, element) = value
                 .as_elements()
                 .zip(Element::of(element))

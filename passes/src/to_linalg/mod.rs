@@ -119,11 +119,9 @@ fn convert_constant<'a>(op: Op<'a>, converter: &Converter<'a, '_>) -> Result<Vec
     let r#type = converter.convert_type(op.result(0).ty());
     let mut value = op.attribute("value").ok_or("has no value")?;
     if value.value_type() != Some(r#type) {
-        value = value
-            .as_elements()
-            .ok_or("must be written as dense<…> to be made signless")?
-            .with_type(r#type)
-            .into();
+        let dense = || Some(value.as_elements()?.with_type(r#type).into());
+        value = (value.resource_as(r#type).or_else(dense))
+            .ok_or("must be written as dense<…> or dense_resource<…> to be made signless")?;
     }
     Ok(vec![converter.op("arith.constant").attribute("value", value).value(r#type)])
 }

@@ -1,7 +1,8 @@
 //! Takes a model through the pipelines and LLVM.
 
-use crate::llvm::{self, Unit};
-use crate::{Cpu, Error, Gpu, Model, signature};
+use crate::llvm::{self, Code, Unit};
+use crate::split::split;
+use crate::{Cpu, Error, Gpu, Model, signature, weights};
 use ferrolect_framework::prelude::{Attr, Block, Op, Pipeline, Rewriter};
 use ferrolect_passes::gpu::{GpuToLlvm, ToGpu, Vendor, device_module};
 use ferrolect_passes::{ToLinalg, ToLlvm};
@@ -52,9 +53,12 @@ impl Model<'_> {
     }
 
     pub(crate) fn load(mut self, cpu: &Cpu, signature: Signature) -> Result<Function, Error> {
-        let object = self.object_to_load(cpu)?;
+        let code = self.code_to_load(cpu)?;
         self.begin("link");
-        llvm::load(&object, &self.libraries, signature)
+        let libraries = std::mem::take(&mut self.libraries);
+        // Its memory is free again before weights are copied.
+        drop(self);
+        llvm::load(code, &libraries, signature)
     }
 
     /// Compiles the function, and loads it on this machine's NVIDIA GPU.
@@ -63,7 +67,7 @@ impl Model<'_> {
         gpu.check_can_run()?;
         let signature = self.lower(&Target { cpu: cpu.clone(), gpu: Some(gpu.clone()) })?;
         let ptx = self.device_code(gpu)?.assembly()?;
-        llvm::load_for_cuda(&self.object_to_load(cpu)?, &ptx, signature)
+        llvm::load_for_cuda(self.code_to_load(cpu)?, &ptx, signature)
     }
 
     /// Compiles the function as far as `stage`, and returns the contents of that stage's file.
@@ -85,10 +89,10 @@ impl Model<'_> {
         }
         let mut unit = || match &target.gpu {
             Some(gpu) => self.device_code(gpu),
-            None => self.host_code(&target.cpu),
+            None => self.host_unit(&target.cpu),
         };
         match stage {
-            Emit::LlvmIr => Ok(unit()?.text()),
+            Emit::LlvmIr => unit()?.text(),
             Emit::Asm | Emit::Ptx => unit()?.assembly(),
             Emit::Obj => unit()?.object(),
             _ => Ok(Op::from(&self.module).to_string().into_bytes()),
@@ -117,18 +121,30 @@ impl Model<'_> {
         Ok(signature)
     }
 
-    pub(crate) fn host_code(&mut self, cpu: &Cpu) -> Result<Unit, Error> {
-        // Renamed before LLVM can take it for an intrinsic or a function of the C library.
-        let renamed = Rewriter::edit(&mut self.module, |module, rewriter| {
-            let name = module.context().string_attr(&llvm::ENTRY.to_string_lossy());
-            for entry in symbols(module).filter(|op| op.symbol_name() == Some(&self.function)) {
-                rewriter.set_attribute(entry, "sym_name", name);
-            }
+    /// The host's code with its constants, as one module.
+    fn host_unit(&mut self, cpu: &Cpu) -> Result<Unit, Error> {
+        self.begin("generate machine code");
+        let prepared = Rewriter::edit(&mut self.module, |module, rewriter| {
+            rename_entry(module, &self.function, rewriter);
+            weights::flatten(module, rewriter)
+        });
+        prepared.map_err(|error| self.explain(error))?;
+        self.translated(Unit::for_host(Op::from(&self.module), &cpu.machine)?)
+    }
+
+    /// The host's code in pieces, for a linker.
+    pub(crate) fn host_code(&mut self, cpu: &Cpu) -> Result<Code, Error> {
+        self.begin("generate machine code");
+        let (mut weights, mut objects) = (Vec::new(), Ok(None));
+        let prepared = Rewriter::edit(&mut self.module, |module, rewriter| {
+            rename_entry(module, &self.function, rewriter);
+            weights = weights::take(module, rewriter)?;
+            objects =
+                llvm::objects(&[vec![module], split(module, rewriter)].concat(), &cpu.machine);
             Ok(())
         });
-        renamed.map_err(|error| self.explain(error))?;
-        self.begin("translate and optimize LLVM IR");
-        self.translated(Unit::for_host(Op::from(&self.module), &cpu.machine)?)
+        prepared.map_err(|error| self.explain(error))?;
+        Ok(Code { objects: self.translated(objects?)?, weights })
     }
 
     /// Refuses the first call in `module` of a function that has no body, unless it `is_linked`.
@@ -144,12 +160,10 @@ impl Model<'_> {
         Err(self.explain(place.error(format_args!("@{name} is called, but nothing defines it"))))
     }
 
-    fn object_to_load(&mut self, cpu: &Cpu) -> Result<Vec<u8>, Error> {
+    fn code_to_load(&mut self, cpu: &Cpu) -> Result<Code, Error> {
         let is_linked = |name: &str| !self.libraries.is_empty() || llvm::is_in_process(name);
         self.check_calls(Op::from(&self.module), is_linked)?;
-        let code = self.host_code(cpu)?;
-        self.begin("generate machine code");
-        code.object()
+        self.host_code(cpu)
     }
 
     pub(crate) fn device_code(&self, gpu: &Gpu) -> Result<Unit, Error> {
@@ -159,8 +173,16 @@ impl Model<'_> {
         self.translated(Unit::for_gpu(kernels, &gpu.machine)?)
     }
 
-    fn translated(&self, unit: Option<Unit>) -> Result<Unit, Error> {
-        unit.ok_or_else(|| self.explain(ferrolect_framework::Error::Reported))
+    fn translated<T>(&self, outcome: Option<T>) -> Result<T, Error> {
+        outcome.ok_or_else(|| self.explain(ferrolect_framework::Error::Reported))
+    }
+}
+
+/// Done before LLVM can take the function for an intrinsic or for one of the C library.
+fn rename_entry<'a>(module: Op<'a>, function: &str, rewriter: &Rewriter<'a>) {
+    let name = module.context().string_attr(&llvm::ENTRY.to_string_lossy());
+    for entry in symbols(module).filter(|op| op.symbol_name() == Some(function)) {
+        rewriter.set_attribute(entry, "sym_name", name);
     }
 }
 

@@ -27,7 +27,9 @@ mod model;
 mod offload;
 mod profile;
 mod signature;
+mod split;
 mod stages;
+mod weights;
 
 pub use compile::{Emit, Target};
 pub use cpu::Cpu;

@@ -1,7 +1,9 @@
 //! Links a model, its description and the runtime into a shared library.
 
 mod description;
+mod weights;
 
+use crate::llvm::Code;
 use crate::{Error, Model, Target};
 use description::Description;
 use std::ffi::OsString;
@@ -35,7 +37,11 @@ impl Model<'_> {
         let signature = self.lower(target)?;
         let ptx = target.gpu.as_ref().map(|gpu| self.device_code(gpu)?.assembly()).transpose()?;
         let description = Description::new(name, signature, features, ptx);
-        let code = link(&description, &self.host_code(&cpu)?.object()?, &self.libraries);
+        let code = self.host_code(&cpu)?;
+        self.begin("link");
+        let libraries = std::mem::take(&mut self.libraries);
+        drop(self);
+        let code = link(&description, code, &libraries);
         let code =
             code.map_err(|cause| Error::Target(format!("cannot link the library: {cause}")))?;
         Ok(Library { code, header: description.header() })
@@ -44,7 +50,7 @@ impl Model<'_> {
 
 fn link(
     description: &Description,
-    object: &[u8],
+    code: Code,
     libraries: &[impl AsRef<Path>],
 ) -> io::Result<Vec<u8>> {
     let folder = tempfile::tempdir()?;
@@ -57,7 +63,13 @@ fn link(
     let mut command = Command::new(&compiler);
     command.args(["-shared", "-fPIC", "-s", "-Wl,--gc-sections,-Bsymbolic,-z,defs,-z,noexecstack"]);
     command.arg(write("model.c", description.source().as_bytes())?);
-    command.args([write("model.o", object)?, write("runtime.o", RUNTIME)?]);
+    for (index, object) in code.objects.iter().enumerate() {
+        command.arg(write(&format!("part{index}.o"), object)?);
+    }
+    let weights = folder.path().join("weights.o");
+    weights::write(&code.weights, &weights)?;
+    drop(code);
+    command.args([weights, write("runtime.o", RUNTIME)?]);
     command.args(["-Xlinker", "--version-script", "-Xlinker"]);
     command.arg(write("exports", description.version_script().as_bytes())?);
     for library in libraries {

@@ -2,12 +2,15 @@
 #![allow(unsafe_code)]
 
 mod jit;
+mod parallel;
 mod unit;
 
 pub use jit::{is_in_process, load, load_for_cuda};
+pub use parallel::objects;
 pub use unit::{Machine, Unit};
 
 use crate::Error;
+use crate::weights::Weight;
 use llvm_sys::core::LLVMDisposeMessage;
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
 use llvm_sys::target::*;
@@ -20,6 +23,13 @@ use std::sync::Once;
 
 /// The entry's symbol, whatever the function was called.
 pub const ENTRY: &CStr = c"ferrolect_entry";
+
+/// The host's machine code, before it is linked.
+pub struct Code {
+    pub objects: Vec<Vec<u8>>,
+    /// What the objects only declare.
+    pub weights: Vec<Weight>,
+}
 
 pub fn initialize() {
     static ONCE: Once = Once::new();

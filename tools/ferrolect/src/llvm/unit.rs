@@ -34,7 +34,11 @@ pub struct Unit {
     context: LLVMContextRef,
     module: LLVMModuleRef,
     machine: LLVMTargetMachineRef,
+    pipeline: &'static CStr,
 }
+
+// SAFETY: a unit has LLVM's context and machine to itself, and neither is tied to a thread.
+unsafe impl Send for Unit {}
 
 impl Unit {
     /// The host's code. `None` as for [`Self::translate`].
@@ -48,11 +52,11 @@ impl Unit {
         Self::translate(module, gpu, GPU_PIPELINE)
     }
 
-    /// Translates and optimizes. `None` if MLIR refuses the module, with a diagnostic.
+    /// `None` if MLIR refuses the module, with a diagnostic.
     fn translate(
         operation: Op,
         processor: &Machine,
-        pipeline: &CStr,
+        pipeline: &'static CStr,
     ) -> Result<Option<Self>, Error> {
         initialize();
         let triple = c_string(&processor.triple);
@@ -71,7 +75,8 @@ impl Unit {
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelSmall,
             );
-            let mut unit = Self { context: LLVMContextCreate(), module: ptr::null_mut(), machine };
+            let mut unit =
+                Self { context: LLVMContextCreate(), module: ptr::null_mut(), machine, pipeline };
             mlir_sys::mlirRegisterAllLLVMTranslations(operation.context().to_raw());
             unit.module =
                 mlir_sys::mlirTranslateModuleToLLVMIR(operation.to_raw(), unit.context.cast())
@@ -83,17 +88,24 @@ impl Unit {
             let layout = LLVMCreateTargetDataLayout(machine);
             LLVMSetModuleDataLayout(unit.module, layout);
             LLVMDisposeTargetData(layout);
-
-            let options = LLVMCreatePassBuilderOptions();
-            let outcome = LLVMRunPasses(unit.module, pipeline.as_ptr(), machine, options);
-            LLVMDisposePassBuilderOptions(options);
-            check(outcome, "optimize").map(|()| Some(unit))
+            Ok(Some(unit))
         }
     }
 
-    pub fn text(&self) -> Vec<u8> {
+    fn optimize(&self) -> Result<(), Error> {
+        // SAFETY: the machine and module are live.
+        unsafe {
+            let options = LLVMCreatePassBuilderOptions();
+            let outcome = LLVMRunPasses(self.module, self.pipeline.as_ptr(), self.machine, options);
+            LLVMDisposePassBuilderOptions(options);
+            check(outcome, "optimize")
+        }
+    }
+
+    pub fn text(self) -> Result<Vec<u8>, Error> {
+        self.optimize()?;
         // SAFETY: the module is live, and the text is ours to free.
-        unsafe { take_message(LLVMPrintModuleToString(self.module)) }.into_bytes()
+        Ok(unsafe { take_message(LLVMPrintModuleToString(self.module)) }.into_bytes())
     }
 
     pub fn assembly(self) -> Result<Vec<u8>, Error> {
@@ -105,6 +117,7 @@ impl Unit {
     }
 
     fn generate(self, kind: LLVMCodeGenFileType) -> Result<Vec<u8>, Error> {
+        self.optimize()?;
         // SAFETY: the machine and module are live; the buffer is copied before it is freed.
         unsafe {
             let (mut message, mut buffer) = (ptr::null_mut(), ptr::null_mut());
