@@ -1,56 +1,119 @@
-"""Times Ferrolect beside its peers, and prints the comparison as Markdown."""
+"""Times Ferrolect beside its peers, and prints the comparison as Markdown.
+
+With no suite named, it runs a sample of every suite on all cores, and the headline on one too.
+"""
 
 import argparse
 import os
+import random
 import re
 import sys
 from contextlib import closing
 from pathlib import Path
+from time import monotonic
 
-from bench import report
-from bench.measure import OK, Arena
+from bench import isa, report, results
+from bench.case import Case, Setting
+from bench.measure import Arena
 from bench.peers import PEERS
-from bench.suites import chains, headline, ops, resize
+from bench.publish import publish
+from bench.suites import chains, convolution, headline, matmul, models, movement, ops, resize, rows
 
-SUITES = {"headline": headline, "chains": chains, "ops": ops, "resize": resize}
+SUITES = {
+    module.__name__.rpartition(".")[2]: module
+    for module in (headline, chains, ops, resize, matmul, convolution, rows, movement, models)
+}
+CORES = sorted(os.sched_getaffinity(0))
 
 
 def main() -> int:
-    cores = sorted(os.sched_getaffinity(0))
+    parser = _parser()
+    options = parser.parse_args()
+    if options.publish:
+        saved = [
+            path
+            for suite in SUITES
+            for pattern in (f"{suite}.tsv", f"{suite}.*.tsv")
+            for path in sorted(options.output.glob(pattern))
+        ]
+        if not saved:
+            parser.error(f"there are no results in {options.output}")
+        publish([result for path in saved for result in results.load(path)])
+        return 0
+    if min(*options.threads or [1], options.rounds, options.seed + 1) < 1:
+        parser.error("--threads and --rounds must be at least 1, and --seed at least 0")
+
+    is_sample = options.sample or not (options.suite or options.cases.pattern)
+    setting = Setting(options.seed, options.output / "networks", is_sample)
+    offered = {suite: SUITES[suite].cases(setting) for suite in options.suite or SUITES}
+    selected = {
+        suite: [c for c in cases if options.cases.search(c.name) and (c.is_sample or not is_sample)]
+        for suite, cases in offered.items()
+    }
+    if not any(selected.values()):
+        names = [case.name for cases in offered.values() for case in cases]
+        parser.error(f"no case matches; there are: {', '.join(names)}")
+
+    passes = dict.fromkeys(options.threads or [len(CORES)], selected)
+    if not (options.threads or options.suite):
+        passes.setdefault(1, {"headline": selected["headline"]})
+    if options.avx2:
+        isa.cap_at_avx2()
+    options.output.mkdir(parents=True, exist_ok=True)
+    measured = [each for threads, cases in passes.items() for each in _run(options, threads, cases)]
+    print(report.markdown(measured))
+    print(f"\nSeed: {options.seed}. Every contender's row is in {options.output}.")
+    ours = [result for result in measured if result.is_ours]
+    return int(any(result.status != results.OK or result.misses_ulp_bound for result in ours))
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="cargo xtask bench", description=__doc__)
     option = parser.add_argument
-    option("--suite", nargs="+", choices=SUITES, default=["headline"], help="default: headline")
+    option("--suite", nargs="+", choices=SUITES, help="all the cases of these")
+    option("--sample", action="store_true", help="only the cases of the default run")
     option("--cases", metavar="REGEX", type=re.compile, default="", help="only cases that match")
     option("--peers", nargs="*", choices=PEERS, default=PEERS, help="default: all that apply")
-    option("--threads", type=int, default=len(cores), help="default: the cores allowed")
-    option("--rounds", type=int, default=7, help="turns that each contender gets; default: 7")
+    option("--threads", nargs="+", type=int, help="a pass for each; default: the cores allowed")
+    option("--rounds", type=int, default=3, help="turns that each contender gets; default: 3")
+    option("--seed", type=int, default=random.randrange(10**6), help="default: a fresh one")
+    option("--library", action="store_true", help="time every case as a compiled library too")
+    option("--avx2", action="store_true", help="leave AVX-512 unused")
+    option("--publish", action="store_true", help="only rewrite the docs from the saved results")
     option("--ferrolect", type=Path, required=True, help="the binary; xtask supplies it")
-    option("--output", type=Path, required=True, help="the TSV's folder; xtask supplies it")
-    options = parser.parse_args()
+    option("--output", type=Path, required=True, help="the TSVs' folder; xtask supplies it")
+    return parser
 
-    cases = [case for suite in options.suite for case in SUITES[suite].cases()]
-    selected = [case for case in cases if options.cases.search(case.name)]
-    if not selected:
-        parser.error(f"no case matches; there are: {', '.join(case.name for case in cases)}")
-    if min(options.threads, options.rounds) < 1:
-        parser.error("--threads and --rounds must be at least 1")
 
+def _run(
+    options: argparse.Namespace, threads: int, selected: dict[str, list[Case]]
+) -> list[results.Result]:
+    if not any(selected.values()):
+        return []
     # Some peers have no setting for their threads, and take every core that they are allowed.
-    os.sched_setaffinity(0, cores[: options.threads])
-    options.output.mkdir(parents=True, exist_ok=True)
-    arena = Arena(options.ferrolect, options.peers, options.threads, options.rounds, options.output)
-    outcomes = []
+    os.sched_setaffinity(0, CORES[:threads])
+    variant = ".avx2" * options.avx2 + f".{threads}-threads" * (threads != len(CORES))
+    arena = Arena(
+        options.ferrolect,
+        options.peers,
+        threads,
+        options.rounds,
+        options.seed,
+        options.library,
+        options.output,
+    )
+    everything = []
     with closing(arena):
-        for number, case in enumerate(selected, 1):
-            print(f"[{number}/{len(selected)}] {case.name}", file=sys.stderr)
-            workload = case.build()
-            outcomes.append(report.Outcome(case, arena.measure(workload), workload.also_against))
-
-    tsv = options.output / f"{'-'.join(options.suite)}.tsv"
-    report.write_tsv(tsv, outcomes)
-    print(f"{report.markdown(outcomes)}\n\nThreads: {options.threads}. Every row is in {tsv}.")
-    ours = [each for outcome in outcomes for each in outcome.measurements if each.is_ours]
-    return int(any(each.status != OK or each.misses_ulp_bound for each in ours))
+        for suite, cases in selected.items():
+            start, measured = monotonic(), []
+            for number, case in enumerate(cases, 1):
+                progress = f"{suite} {number}/{len(cases)}, {monotonic() - start:.0f} s"
+                print(f"[{progress}] {case.name}", file=sys.stderr)
+                measured += arena.measure(case, SUITES[suite].TARGET)
+                # Saved as it goes, so that an interrupted run keeps what it has.
+                results.save(options.output / f"{suite}{variant}.tsv", measured)
+            everything += measured
+    return everything
 
 
 if __name__ == "__main__":

@@ -2,12 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
-from bench.graph import Graph
+from bench import reference
+from bench.graph import Array, Graph
 
 FERROLECT = "ferrolect"
 # Ferrolect with sizes and resize parameters that arrive at run time.
 FERROLECT_DYNAMIC = "ferrolect-dynamic"
+# Ferrolect's code as a shared library, compiled ahead.
+FERROLECT_LIBRARY = "ferrolect-library"
+OURS = (FERROLECT, FERROLECT_DYNAMIC, FERROLECT_LIBRARY)
 # MLIR's own `tosa-to-linalg`, which is shown beside the peers but is no rival.
 UPSTREAM = "upstream_tosa"
 
@@ -27,7 +32,8 @@ class Workload:
 
     forms: list[Form]
     tolerance: float = 1e-4
-    """The largest `reference.error` that counts as the same values."""
+    """The largest `error` that counts as the same values."""
+    error: Callable[[Array, Array], float] = reference.error
     accuracy_probe: Graph | None = None
     """A single op on inputs from the whole range of f32, to measure errors in ULP."""
     also_against: str | None = None
@@ -41,3 +47,17 @@ class Case:
     group: str
     name: str
     build: Callable[[], Workload]
+    is_sample: bool = True
+    """Whether it is in the default run."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a suite may depend on."""
+
+    seed: int
+    """For the drawn cases, which are never tuned on."""
+    networks: Path
+    """The folder that keeps the exported networks."""
+    is_sample: bool
+    """Whether to leave out the contenders that take long and never win."""

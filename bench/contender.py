@@ -16,6 +16,8 @@ class Contender(Protocol):
     """The part of each timed call that is Python's, and not the contender's."""
     compile_ms: float | None
     """For the loaded graph, where that is measured."""
+    run_ms: float | None
+    """The same, for a whole process that compiles or loads it, and runs it once."""
 
     def load(self, graph: Graph) -> Array:
         """Compiles the graph, and returns its result."""

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from math import prod
+from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from bench.layers import LAYERS
 from bench.operators import OPERATORS
 
 Array = NDArray[Any]
@@ -33,7 +36,10 @@ class Resize:
 
 @dataclass(frozen=True, eq=False)
 class Value:
-    """An `input`, a `constant`, or the result of `astype`, `resize` or one of `OPERATORS`."""
+    """An `input`, a `constant`, or the result of an op.
+
+    The ops are `astype`, `resize`, the `OPERATORS`, the `LAYERS`, and a whole `network`.
+    """
 
     op: str
     shape: Shape
@@ -41,6 +47,13 @@ class Value:
     operands: tuple[Value, ...] = ()
     leaf_data: Array | None = None
     resize: Resize | None = None
+    attributes: dict[str, Any] = field(default_factory=dict)
+    """A layer's, by ONNX's names; a network's `path` and `key`; any value's `name`; and the axes of
+    an input that are `varying` when an ONNX model is to be dynamic."""
+
+    @property
+    def bytes(self) -> int:
+        return prod(self.shape) * self.dtype.itemsize
 
     @property
     def data(self) -> Array:
@@ -70,8 +83,13 @@ class Value:
         return Value("resize", tuple(extents.values()), self.dtype, (self,), resize=resize)
 
 
-def argument(data: Array) -> Value:
-    return Value("input", data.shape, data.dtype, leaf_data=data)
+def is_float(dtype: np.dtype[Any]) -> bool:
+    """NumPy gives bfloat16 no kind of its own."""
+    return "float" in dtype.name
+
+
+def argument(data: Array, **attributes: Any) -> Value:
+    return Value("input", data.shape, data.dtype, leaf_data=data, attributes=attributes)
 
 
 def constant(data: Array) -> Value:
@@ -84,6 +102,12 @@ def apply(op: str, *arguments: Value | float) -> Value:
     operands = tuple(a if isinstance(a, Value) else constant(np.array(a, dtype)) for a in arguments)
     shape = np.broadcast_shapes(*(operand.shape for operand in operands))
     return Value(op, shape, np.dtype(bool) if OPERATORS[op].is_predicate else dtype, operands)
+
+
+def layer(op: str, *operands: Value, **attributes: Any) -> Value:
+    """Applies one of `LAYERS`. Its shape and type are those that its reference gives."""
+    trial = LAYERS[op].numpy(*(np.zeros(each.shape, each.dtype) for each in operands), **attributes)
+    return Value(op, trial.shape, trial.dtype, operands, attributes=attributes)
 
 
 @dataclass(frozen=True)
@@ -111,7 +135,12 @@ class Graph:
         return [value for value in self.values if value.op == "input"]
 
     def name(self, value: Value) -> str:
-        return f"v{self.values.index(value)}"
+        return str(value.attributes.get("name", f"v{self.values.index(value)}"))
+
+    @property
+    def network(self) -> Path | None:
+        """The ONNX file, if the graph is a whole network."""
+        return self.result.attributes.get("path")
 
     def evaluate(self, inputs: list[T], compute: Callable[[Value, list[T]], T]) -> T:
         """Binds `inputs`, and calls `compute` on each other value with its operands' results."""

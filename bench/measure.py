@@ -4,44 +4,36 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 
-from bench import reference
-from bench.case import FERROLECT, FERROLECT_DYNAMIC, Form, Workload
+from bench import machine, memory, reference
+from bench.case import FERROLECT, FERROLECT_LIBRARY, OURS, Case, Form, Workload
 from bench.contender import Contender, ContenderError
 from bench.ferrolect import Ferrolect
 from bench.graph import Array
 from bench.operators import OPERATORS
 from bench.peer_process import PeerProcess
+from bench.results import OK, UNSUPPORTED, Result
 
 ROUND_SECONDS = 0.04
-OK = "ok"
-UNSUPPORTED = "unsupported"
+# A peer that takes this many times as long as another in the first round gets no more.
+OUTCLASSED = 4
 
 
 @dataclass
-class Measurement:
-    contender: str
-    form: str
-    status: str = OK
+class _Entry:
+    contender: Contender
+    result: Result
     round_medians_us: list[float] = field(default_factory=list)
-    call_overhead_us: float = 0
-    compile_ms: float | None = None
-    error: float | None = None
-    ulp: float | None = None
-    misses_ulp_bound: bool = False
 
-    @property
-    def is_ours(self) -> bool:
-        return self.contender in (FERROLECT, FERROLECT_DYNAMIC)
-
-    @property
-    def time_us(self) -> float:
-        """The median of the quietest round, less Python's share.
-
-        Where that share is nearly all, the difference is noise, so a tenth is always kept.
-        """
-        quietest = min(self.round_medians_us)
-        return max(quietest - self.call_overhead_us, quietest / 10)
+    def time(self) -> None:
+        self.round_medians_us.append(self.contender.time(ROUND_SECONDS))
+        result, quietest = self.result, min(self.round_medians_us)
+        result.call_overhead_us = self.contender.call_overhead_us
+        # Where Python's share is nearly all, the difference is noise, so a tenth is always kept.
+        result.time_us = max(quietest - result.call_overhead_us, quietest / 10)
+        result.median_round_us = median(self.round_medians_us)
+        result.compile_ms, result.run_ms = self.contender.compile_ms, self.contender.run_ms
 
 
 @dataclass
@@ -52,73 +44,97 @@ class Arena:
     peers: list[str]
     threads: int
     rounds: int
+    seed: int
+    always_as_library: bool
     scratch: Path
-    _contenders: dict[tuple[str, int], Contender] = field(default_factory=dict)
 
-    def measure(self, workload: Workload) -> list[Measurement]:
-        measurements: list[Measurement] = []
-        ready: list[tuple[Contender, Measurement]] = []
+    def __post_init__(self) -> None:
+        self._contenders: dict[tuple[str, int], Contender] = {}
+        self._peaks = machine.Peaks.measure(self.ferrolect, self.threads, self.scratch)
+
+    def measure(self, case: Case, target: float) -> list[Result]:
+        workload = case.build()
+        setting = (self.threads, machine.processor(), self.seed, target)
+        floor_us = self._peaks.floor_us(workload.forms[0].graph)
+        results: list[Result] = []
+        entries: list[_Entry] = []
         for form in workload.forms:
             expected = reference.evaluate(form.graph)
-            for name in form.contenders:
-                measurement = Measurement(name, form.label)
-                if not measurement.is_ours and name not in self.peers:
-                    continue
-                copy = sum(earlier.contender == name for earlier in measurements)
-                measurements.append(measurement)
-                with _recording_failure(measurement):
-                    contender = self._contender(name, copy)
-                    _check(contender, measurement, workload, form, expected)
-                    ready.append((contender, measurement))
+            for name in self._names(form):
+                copy = sum(earlier.contender == name for earlier in results)
+                result = Result(case.group, case.name, form.label, name, *setting, floor_us)
+                result.has_own_row = form.label == workload.also_against
+                results.append(result)
+                with _recording_failure(result):
+                    entry = _Entry(self._contender(name, copy), result)
+                    _check(entry, workload, form, expected)
+                    if form.graph.network and isinstance(entry.contender, Ferrolect):
+                        result.peak_mb = entry.contender.peak_mb()
+                    elif form.graph.network and name == "onnxruntime":
+                        result.peak_mb = memory.onnx_runtime_peak_mb(form.graph, self.threads)
+                    entries.append(entry)
 
         for _ in range(self.rounds):
-            for contender, measurement in ready:
-                if measurement.status == OK:
-                    with _recording_failure(measurement):
-                        measurement.round_medians_us.append(contender.time(ROUND_SECONDS))
-        return measurements
+            for entry in entries:
+                with _recording_failure(entry.result):
+                    entry.time()
+            entries = _still_in_the_race(entries)
+        return results
 
     def close(self) -> None:
         for contender in self._contenders.values():
             contender.close()
 
+    def _names(self, form: Form) -> list[str]:
+        names = [name for name in form.contenders if name in (*OURS, *self.peers)]
+        adds_library = self.always_as_library and FERROLECT in names
+        return list(dict.fromkeys([*names, FERROLECT_LIBRARY] if adds_library else names))
+
     def _contender(self, name: str, copy: int) -> Contender:
         """A peer that runs several forms gets a copy for each, so that their threads never meet."""
         contender = self._contenders.get((name, copy))
         if contender is None or (isinstance(contender, PeerProcess) and not contender.is_alive):
-            if name in self.peers:
-                contender = PeerProcess(name, self.threads)
+            if name in OURS:
+                contender = Ferrolect(name, self.ferrolect, self.threads, self.scratch)
             else:
-                dynamic = name == FERROLECT_DYNAMIC
-                contender = Ferrolect(self.ferrolect, self.threads, dynamic, self.scratch)
+                contender = PeerProcess(name, self.threads)
             self._contenders[name, copy] = contender
         return contender
 
 
-def _check(
-    contender: Contender, measurement: Measurement, workload: Workload, form: Form, expected: Array
-) -> None:
-    """Leaves the form's graph loaded, and raises unless it gives the expected values."""
-    if probe := workload.accuracy_probe:
-        measurement.ulp = reference.ulp_error(contender.load(probe), probe)
-        # The slack covers the reference's own rounding.
-        measurement.misses_ulp_bound = measurement.ulp > OPERATORS[probe.result.op].ulp_bound + 1e-6
+def _still_in_the_race(entries: list[_Entry]) -> list[_Entry]:
+    entries = [entry for entry in entries if entry.result.status == OK]
+    best = min((min(e.round_medians_us) for e in entries if not e.result.is_ours), default=0)
+    return [
+        entry
+        for entry in entries
+        if entry.result.is_ours
+        or entry.result.has_own_row
+        or entry.result.time_us < OUTCLASSED * best
+    ]
 
-    result = contender.load(form.graph)
-    measurement.compile_ms = contender.compile_ms
-    measurement.call_overhead_us = contender.call_overhead_us
-    if (result.shape, result.dtype) != (expected.shape, form.graph.result.dtype):
-        raise ContenderError(f"wrong type: {result.dtype} of shape {result.shape}")
-    measurement.error = reference.error(result, expected)
-    if measurement.error > workload.tolerance:
-        raise ContenderError(f"wrong values: off by {measurement.error:.2g}")
+
+def _check(entry: _Entry, workload: Workload, form: Form, expected: Array) -> None:
+    """Leaves the form's graph loaded, and raises unless it gives the expected values."""
+    contender, result = entry.contender, entry.result
+    if probe := workload.accuracy_probe:
+        result.ulp = reference.ulp_error(contender.load(probe), probe)
+        # The slack covers the reference's own rounding.
+        result.misses_ulp_bound = bool(result.ulp > OPERATORS[probe.result.op].ulp_bound + 1e-6)
+
+    values = contender.load(form.graph)
+    if (values.shape, values.dtype) != (expected.shape, form.graph.result.dtype):
+        raise ContenderError(f"wrong type: {values.dtype} of shape {values.shape}")
+    result.error = workload.error(values, expected)
+    if result.error > workload.tolerance:
+        raise ContenderError(f"wrong values: off by {result.error:.2g}")
 
 
 @contextmanager
-def _recording_failure(measurement: Measurement) -> Iterator[None]:
+def _recording_failure(result: Result) -> Iterator[None]:
     try:
         yield
     except NotImplementedError:
-        measurement.status = UNSUPPORTED
+        result.status = UNSUPPORTED
     except (ContenderError, OSError) as error:
-        measurement.status = " ".join(str(error).split())[:300]
+        result.status = " ".join(str(error).split())[:300]

@@ -23,12 +23,20 @@ class Network:
     write: Callable[[Path], None]
     inputs: Callable[[], dict[str, Array]]
     """By name, in the model's order."""
+    module: Callable[[], Any]
+    """The same network in PyTorch."""
 
 
 def _fetch_minilm(path: Path) -> None:
     from huggingface_hub import hf_hub_download
 
     copyfile(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"), path)
+
+
+def _minilm() -> Any:
+    from transformers import AutoModel
+
+    return AutoModel.from_pretrained("sentence-transformers/all-MiniLM-L6-v2")
 
 
 def _tokens() -> dict[str, Array]:
@@ -69,18 +77,18 @@ def _exported(module: Callable[[], Any], shape: Shape) -> Network:
         example = (torch.zeros(shape),)
         torch.onnx.export(module().eval(), example, path, input_names=["image"], verbose=False)
 
-    return Network(write, partial(_image, shape))
+    return Network(write, partial(_image, shape), module)
 
 
 NETWORKS = {
-    "minilm": Network(_fetch_minilm, _tokens),
+    "minilm": Network(_fetch_minilm, _tokens, _minilm),
     "resnet18": _exported(_resnet18, IMAGE),
     "vit": _exported(_vit, IMAGE),
     "unet": _exported(_unet, UNET_IMAGE),
 }
 
 
-def cached(name: str, folder: Path) -> Path:
+def _cached(name: str, folder: Path) -> Path:
     """The network's `.onnx`, which appears last, so that an interrupted export is done again."""
     path = folder / f"{name}.onnx"
     if not path.exists():
@@ -102,7 +110,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=NETWORKS, default=NETWORKS)
     options = parser.parse_args()
     for name in options.only:
-        path, inputs = cached(name, options.folder), NETWORKS[name].inputs()
+        path, inputs = _cached(name, options.folder), NETWORKS[name].inputs()
         outputs = onnxruntime.InferenceSession(path).run(None, inputs)
         for role, arrays in (("in", inputs.values()), ("out", outputs)):
             for index, array in enumerate(arrays):

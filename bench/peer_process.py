@@ -19,9 +19,11 @@ from bench.contender import ContenderError
 from bench.graph import Array, Graph, argument
 from bench.peers import Program
 
-TIMEOUT_SECONDS = 300
+TIMEOUT_SECONDS = 600
 WARM_UP_CALLS = 2
 FEWEST_CALLS = 5
+# A call this long needs neither warming up nor repeating.
+LONG_CALL_SECONDS = 0.5
 
 # Peers that allocate their results get the same memory back, and in huge pages as Ferrolect does.
 MALLOC_TUNABLES = {"mmap_max": 0, "trim_threshold": 2**34, "arena_max": 1, "hugetlb": 1}
@@ -30,6 +32,7 @@ MALLOC_TUNABLES = {"mmap_max": 0, "trim_threshold": 2**34, "arena_max": 1, "huge
 class PeerProcess:
     def __init__(self, peer: str, threads: int) -> None:
         self.compile_ms: float | None = None
+        self.run_ms: float | None = None
         os.environ["GLIBC_TUNABLES"] = ":".join(
             f"glibc.malloc.{name}={value}" for name, value in MALLOC_TUNABLES.items()
         )
@@ -104,7 +107,10 @@ def _serve(connection: Connection, peer: str, threads: int) -> None:
 def _median_us(program: Program, seconds: float) -> float:
     call = program.call
     for _ in range(WARM_UP_CALLS):
+        start = perf_counter()
         call()
+        if (duration := perf_counter() - start) > LONG_CALL_SECONDS:
+            return duration * 1e6
     durations: list[float] = []
     deadline = perf_counter() + seconds
     while len(durations) < FEWEST_CALLS or perf_counter() < deadline:

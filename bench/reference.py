@@ -2,11 +2,15 @@
 
 import numpy as np
 
-from bench.graph import Array, Graph, Resize, Value
+from bench.graph import Array, Graph, Resize, Value, is_float
+from bench.layers import LAYERS
 from bench.operators import OPERATORS
 
 
 def evaluate(graph: Graph) -> Array:
+    """A network's values are ONNX Runtime's, and come with it."""
+    if graph.network:
+        return graph.result.data
     with np.errstate(all="ignore"):
         return graph.evaluate([_widen(value.data) for value in graph.inputs], _compute)
 
@@ -17,6 +21,11 @@ def error(result: Array, expected: Array) -> float:
     if expected.dtype.kind == "f":
         difference /= 1 + np.abs(expected)
     return float(np.nan_to_num(difference.max(), nan=np.inf))
+
+
+def error_of_range(result: Array, expected: Array) -> float:
+    """The largest difference, as a share of the range of the expected values."""
+    return float(np.nan_to_num(np.abs(result - expected).max() / np.ptp(expected), nan=np.inf))
 
 
 def ulp_error(result: Array, graph: Graph) -> float:
@@ -37,17 +46,19 @@ def ulp_error(result: Array, graph: Graph) -> float:
 
 
 def _widen(array: Array) -> Array:
-    return array.astype(np.float64) if array.dtype.kind == "f" else array
+    return array.astype(np.float64) if is_float(array.dtype) else array
 
 
 def _compute(value: Value, operands: list[Array]) -> Array:
     if value.op == "constant":
         return _widen(value.data)
     if value.op == "astype":
-        return operands[0].astype(np.float64 if value.dtype.kind == "f" else value.dtype)
+        return operands[0].astype(np.float64 if is_float(value.dtype) else value.dtype)
     if value.resize:
         resized = _resize(operands[0], value.resize)
         return resized if value.dtype.kind == "f" else np.rint(resized).astype(value.dtype)
+    if value.op in LAYERS:
+        return np.asarray(LAYERS[value.op].numpy(*operands, **value.attributes))
     if value.op == "floor_divide":
         # It is defined as what NumPy computes in the operands' own type.
         operands = [operand.astype(value.dtype) for operand in operands]

@@ -1,142 +1,129 @@
-"""Measurements as Markdown tables and as TSV."""
+"""Results as Markdown tables."""
 
-import csv
-from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from pathlib import Path
 from statistics import geometric_mean, median
 
-from bench.case import FERROLECT_DYNAMIC, UPSTREAM, Case
-from bench.measure import OK, UNSUPPORTED, Measurement
+from bench.case import FERROLECT, UPSTREAM
+from bench.comparison import Comparison, Group, grouped
+from bench.results import OK, UNSUPPORTED, Result
 
 Row = dict[str, str]
 
 
-@dataclass(frozen=True)
-class Outcome:
-    case: Case
-    measurements: list[Measurement]
-    also_against: str | None
-
-    def title(self, measurement: Measurement) -> str:
-        return _qualified(self.case.name, measurement.form)
-
-
-def markdown(outcomes: list[Outcome]) -> str:
-    groups: dict[str, list[tuple[Outcome, Measurement]]] = defaultdict(list)
-    for outcome in outcomes:
-        for ours in outcome.measurements:
-            if ours.is_ours:
-                suffix = ", sizes given at run time" if ours.contender == FERROLECT_DYNAMIC else ""
-                groups[outcome.case.group + suffix].append((outcome, ours))
-
-    sections = [f"## {title}\n\n{_speed_table(entries)}" for title, entries in groups.items()]
-    if rows := [row for entries in groups.values() for row in _compile_rows(entries)]:
-        sections.append(f"## Compile time\n\n{_table(rows)}")
-    if rows := _left_out(outcomes):
-        sections.append(f"## Left out\n\n{_table(rows)}")
-    return "\n\n".join(sections)
+def markdown(results: list[Result]) -> str:
+    groups = grouped(results)
+    sections = {
+        **{group.title: cases(group) for group in groups},
+        "Left out": left_out(results),
+        "Whole models: compiling and memory": networks(groups),
+        "Summary": summary(groups),
+    }
+    return "\n\n".join(f"## {title}\n\n{text}" for title, text in sections.items() if text)
 
 
-def write_tsv(path: Path, outcomes: list[Outcome]) -> None:
-    rows = [_tsv_row(outcome.case, each) for outcome in outcomes for each in outcome.measurements]
-    with path.open("w", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[0]), delimiter="\t", lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
-
-
-def _speed_table(entries: list[tuple[Outcome, Measurement]]) -> str:
-    rows, ratios = [], []
-    for outcome, ours in entries:
-        others = [each for each in outcome.measurements if not each.is_ours and each.status == OK]
-        peers = [each for each in others if each.contender != UPSTREAM]
-        upstream = {
-            f"{each.contender}, µs": f"{each.time_us:.1f}"
-            for each in others
-            if (each.contender, each.form) == (UPSTREAM, ours.form)
+def summary(groups: list[Group]) -> str:
+    def row(group: Group) -> Row:
+        timed = [each.ours for each in group.comparisons if each.ours.status == OK]
+        over_floor = [ours.time_us / ours.floor_us for ours in timed]
+        compiling = [ratio for each in group.comparisons if (ratio := _compile_ratio(each))]
+        failures = len(group.comparisons) - len(timed)
+        return {
+            "Cases of": group.title,
+            "Rows": f"{len(group.comparisons)}" + (f", {failures} failed" if failures else ""),
+            "Target": f"{group.target:g}x",
+            "Geometric mean": _cell(group.mean, "{:.2f}x"),
+            "Lowest": _cell(min(group.speed_ups, default=None), "{:.2f}x"),
+            "Time over floor, median": f"{median(over_floor):.1f}" if timed else "",
+            "Compiling, against IREE": f"{geometric_mean(compiling):.1f}x" if compiling else "",
         }
-        row = _comparison(outcome.title(ours), ours, peers)
-        rows.append(row | _accuracy(ours, peers) | upstream)
-        if ratio := _ratio(ours, peers):
-            ratios.append(ratio)
-        if rivals := [peer for peer in peers if peer.form == outcome.also_against]:
-            rows.append(_comparison(f"the same, against {outcome.also_against}", ours, rivals))
 
-    paragraphs = [_table(rows)]
-    if ratios:
-        paragraphs.append(
-            f"Against the fastest peer in {len(ratios)} of {len(entries)} cases: "
-            f"geometric mean {geometric_mean(ratios):.2f}x, lowest {min(ratios):.2f}x."
-        )
-    if "†" in paragraphs[0]:
-        paragraphs.append("† Misses Ferrolect's accuracy bound.")
-    return "\n\n".join(paragraphs)
+    return _table([row(group) for group in groups])
 
 
-def _ratio(ours: Measurement, peers: list[Measurement]) -> float | None:
-    if ours.status != OK or not peers:
-        return None
-    return min(peer.time_us for peer in peers) / ours.time_us
+def losses(groups: list[Group]) -> str:
+    lost = [(g, each) for g in groups for each in g.comparisons if (each.speed_up or 1) < 1]
+    lost.sort(key=lambda entry: entry[1].speed_up or 1)
+    return _table([{"Cases of": group.title} | _speed(each) for group, each in lost])
 
 
-def _comparison(title: str, ours: Measurement, peers: list[Measurement]) -> Row:
-    row = {"Case": title, "Ferrolect, µs": f"{ours.time_us:.1f}" if ours.status == OK else "failed"}
-    if peers:
-        fastest = min(peers, key=lambda peer: peer.time_us)
-        row["Fastest peer"] = _qualified(fastest.contender, fastest.form) + _dagger(fastest)
-        row["Peer, µs"] = f"{fastest.time_us:.1f}"
-    return row | {"Speed-up": _cell(_ratio(ours, peers), ".2f")}
+def cases(group: Group) -> str:
+    rows = []
+    for each in group.comparisons:
+        ours, iree, upstream = each.ours, each.other("iree"), each.other(UPSTREAM)
+        more = {
+            "Compile, ms": _cell(ours.compile_ms, "{:.0f}"),
+            "IREE's, ms": _cell(iree.compile_ms if iree else None, "{:.0f}"),
+            "`run`, ms": _cell(ours.run_ms, "{:.0f}"),
+            "Upstream's TOSA, µs": _cell(upstream.time_us if upstream else None, "{:.1f}"),
+        }
+        rows.append(_speed(each) | _accuracy(each) | {k: cell for k, cell in more.items() if cell})
+        if rivals := [peer for peer in each.peers if peer.has_own_row]:
+            rows.append(
+                _speed(each.against(rivals)) | {"Case": f"the same, against {rivals[0].form}"}
+            )
+    table = _table(rows)
+    return table + ("\n\n† Misses Ferrolect's accuracy bound." if "†" in table else "")
 
 
-def _accuracy(ours: Measurement, peers: list[Measurement]) -> Row:
-    measured = [each for each in [ours, *peers] if each.ulp is not None]
+def networks(groups: list[Group]) -> str:
+    rows = []
+    for group in groups:
+        for each in group.comparisons:
+            if each.ours.peak_mb and each.ours.status == OK:
+                runtime, iree = each.other("onnxruntime"), each.other("iree")
+                compiles = each.ours.contender == FERROLECT
+                rows.append(
+                    {
+                        "Model": each.ours.case + group.title.removeprefix(each.ours.group),
+                        "Time, ms": f"{each.ours.time_us / 1e3:.1f}",
+                        "ONNX Runtime's": _cell(
+                            runtime.time_us / 1e3 if runtime else None, "{:.1f}"
+                        ),
+                        "Compile or load, ms": _cell(each.ours.compile_ms, "{:.0f}"),
+                        "IREE's": _cell(iree.compile_ms if iree and compiles else None, "{:.0f}"),
+                        "Peak memory, MB": f"{each.ours.peak_mb:.0f}",
+                        "ONNX Runtime's, MB": _cell(runtime.peak_mb if runtime else None, "{:.0f}"),
+                    }
+                )
+    return _table(sorted(rows, key=lambda row: row["Model"]))
+
+
+def left_out(results: list[Result]) -> str:
+    return _table(
+        [
+            {"Case": _qualified(r.case, r.form), "Contender": r.contender, "Why": r.status[:120]}
+            for r in results
+            if r.status not in (OK, UNSUPPORTED)
+        ]
+    )
+
+
+def _speed(comparison: Comparison) -> Row:
+    ours, peer = comparison.ours, comparison.fastest
+    return {
+        "Case": _qualified(ours.case, ours.form),
+        "Ferrolect, µs": f"{ours.time_us:.1f}" if ours.status == OK else "failed",
+        "Floor, µs": f"{ours.floor_us:.1f}",
+        "Fastest peer": _qualified(peer.contender, peer.form) + _dagger(peer) if peer else "",
+        "Peer, µs": _cell(peer.time_us if peer else None, "{:.1f}"),
+        "Speed-up": _cell(comparison.speed_up, "{:.2f}"),
+    }
+
+
+def _accuracy(comparison: Comparison) -> Row:
+    measured = [each for each in [comparison.ours, *comparison.peers] if each.ulp is not None]
     if not measured:
         return {}
-    accurate = [peer for peer in peers if not peer.misses_ulp_bound]
-    row = {"Over accurate peers": _cell(_ratio(ours, accurate), ".2f")}
+    accurate = [peer for peer in comparison.peers if not peer.misses_ulp_bound]
+    row = {"Over accurate peers": _cell(comparison.against(accurate).speed_up, "{:.2f}")}
     return row | {f"ULP, {each.contender}": f"{each.ulp:.3g}{_dagger(each)}" for each in measured}
 
 
-def _compile_rows(entries: list[tuple[Outcome, Measurement]]) -> list[Row]:
-    return [
-        {
-            "Case": outcome.title(ours),
-            "Ferrolect, ms": f"{ours.compile_ms:.0f}",
-            "IREE, ms": _qualified(f"{iree.compile_ms:.0f}", iree.form),
-            "Speed-up": f"{iree.compile_ms / ours.compile_ms:.1f}",
-        }
-        for outcome, ours in entries
-        for iree in outcome.measurements
-        if iree.contender == "iree" and ours.compile_ms and iree.compile_ms
-    ]
-
-
-def _left_out(outcomes: list[Outcome]) -> list[Row]:
-    return [
-        {"Case": outcome.title(each), "Contender": each.contender, "Why": each.status}
-        for outcome in outcomes
-        for each in outcome.measurements
-        if each.status not in (OK, UNSUPPORTED)
-    ]
-
-
-def _tsv_row(case: Case, measurement: Measurement) -> Row:
-    timed = measurement.status == OK
-    return {
-        "group": case.group,
-        "case": case.name,
-        "form": measurement.form,
-        "contender": measurement.contender,
-        "time_us": f"{measurement.time_us:.2f}" if timed else "",
-        "median_round_us": f"{median(measurement.round_medians_us):.2f}" if timed else "",
-        "call_overhead_us": f"{measurement.call_overhead_us:.2f}",
-        "compile_ms": _cell(measurement.compile_ms, ".1f"),
-        "error": _cell(measurement.error, ".2g"),
-        "ulp": _cell(measurement.ulp, ".3g"),
-        "status": measurement.status,
-    }
+def _compile_ratio(comparison: Comparison) -> float | None:
+    ours, iree = comparison.ours, comparison.other("iree")
+    if ours.contender != FERROLECT or not (ours.compile_ms and iree and iree.compile_ms):
+        return None
+    return iree.compile_ms / ours.compile_ms
 
 
 def _table(rows: list[Row]) -> str:
@@ -145,16 +132,16 @@ def _table(rows: list[Row]) -> str:
 
     columns = list(dict.fromkeys(key for row in sorted(rows, key=len)[::-1] for key in row))
     body = [line(row.get(column, "") for column in columns) for row in rows]
-    return "\n".join([line(columns), line("---" for _ in columns), *body])
+    return "\n".join([line(columns), line("---" for _ in columns), *body]) if rows else ""
 
 
 def _qualified(name: str, form: str) -> str:
     return f"{name} ({form})" if form else name
 
 
-def _dagger(measurement: Measurement) -> str:
-    return " †" if measurement.misses_ulp_bound else ""
+def _dagger(result: Result) -> str:
+    return " †" if result.misses_ulp_bound else ""
 
 
-def _cell(number: float | None, spec: str) -> str:
-    return "" if number is None else format(number, spec)
+def _cell(number: float | None, template: str) -> str:
+    return "" if number is None else template.format(number)

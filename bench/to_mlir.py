@@ -5,9 +5,15 @@ from math import gcd
 
 import numpy as np
 
-from bench.graph import Array, Graph, Resize, Shape, Value
+from bench.graph import Array, Graph, Resize, Shape, Value, is_float
 
-ELEMENT_TYPES = {"bool": "i1", "uint8": "ui8", "int32": "i32", "uint32": "ui32", "float32": "f32"}
+ELEMENT_TYPES = {
+    "bool": "i1",
+    "bfloat16": "bf16",
+    **{f"float{bits}": f"f{bits}" for bits in (16, 32, 64)},
+    **{f"int{bits}": f"i{bits}" for bits in (8, 16, 32, 64)},
+    **{f"uint{bits}": f"ui{bits}" for bits in (8, 16, 32, 64)},
+}
 
 
 def to_mlir(graph: Graph, dynamic: bool) -> tuple[str, list[Array]]:
@@ -72,6 +78,7 @@ class _Function:
         if self.dynamic and value.op != "constant":
             # Per-channel constants fix the number of channels.
             fixed = any(other.op == "constant" and other.shape for other in self.graph.values)
+            fixed &= any(other.resize for other in self.graph.values)
             extents = [extents[0], "?", "?", extents[3]] if fixed else ["?"] * len(extents)
         return f"tensor<{'x'.join([*extents, ELEMENT_TYPES[value.dtype.name]])}>"
 
@@ -79,7 +86,7 @@ class _Function:
 def _literal(array: Array) -> str:
     if array.ndim:
         return f"[{', '.join(map(_literal, array))}]"
-    return f"{array:.9e}" if array.dtype.kind == "f" else str(array)
+    return f"{float(array):.17e}" if is_float(array.dtype) else str(array)
 
 
 def resize_parameters(source: Shape, resize: Resize) -> dict[str, list[int]]:

@@ -7,6 +7,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from bench.graph import Graph, Value
+from bench.layers import LAYERS
 from bench.operators import OPERATORS
 
 OPSET = 20
@@ -20,12 +21,25 @@ RESIZE_ATTRIBUTES = {
 }
 
 
-def to_onnx(graph: Graph) -> Any:
+def onnx_source(graph: Graph) -> str | bytes:
+    """A path or a serialized model, either of which the runtimes take."""
+    return str(graph.network) if graph.network else bytes(to_onnx(graph).SerializeToString())
+
+
+def to_onnx(graph: Graph, dynamic: bool = False) -> Any:
     """Raises `NotImplementedError` if ONNX lacks one of the ops."""
+    if graph.network:
+        return pinned_network(graph, with_weights=True)
 
     def declare(value: Value) -> Any:
         element_type = helper.np_dtype_to_tensor_dtype(value.dtype)
-        return helper.make_tensor_value_info(graph.name(value), element_type, value.shape)
+        varying = value.attributes.get("varying", ()) if value.op == "input" else None
+        shape = [
+            f"n{axis}" if dynamic and axis in (varying or ()) else extent
+            for axis, extent in enumerate(value.shape)
+        ]
+        known = [None] * len(shape) if dynamic and varying is None else shape
+        return helper.make_tensor_value_info(graph.name(value), element_type, known)
 
     nodes, initializers = [], []
     for value in graph.values:
@@ -38,6 +52,10 @@ def to_onnx(graph: Graph) -> Any:
             operands += ["", "", f"{name}_sizes"]
         if operands:
             op, attributes = _counterpart(value)
+            if role := value.op in LAYERS and LAYERS[value.op].operand_attribute:
+                numbers = np.array(attributes.pop(role), np.int64)
+                initializers.append(numpy_helper.from_array(numbers, f"{name}_{role}"))
+                operands.append(f"{name}_{role}")
             nodes.append(helper.make_node(op, operands, [name], **attributes))
 
     inputs, outputs = [declare(value) for value in graph.inputs], [declare(graph.result)]
@@ -48,7 +66,18 @@ def to_onnx(graph: Graph) -> Any:
     return onnx.shape_inference.infer_shapes(model, strict_mode=True)
 
 
+def pinned_network(graph: Graph, with_weights: bool) -> Any:
+    """The network with the shapes of its inputs, and those that follow from them."""
+    model = onnx.load(str(graph.network), load_external_data=with_weights)
+    for declared, value in zip(model.graph.input, graph.inputs, strict=True):
+        for dimension, extent in zip(declared.type.tensor_type.shape.dim, value.shape, strict=True):
+            dimension.dim_value = extent
+    return onnx.shape_inference.infer_shapes(model, data_prop=True)
+
+
 def _counterpart(value: Value) -> tuple[str, dict[str, Any]]:
+    if value.op in LAYERS:
+        return LAYERS[value.op].onnx, dict(value.attributes)
     if value.resize:
         return "Resize", RESIZE_ATTRIBUTES[value.resize.mode]
     if value.op == "astype":

@@ -1,38 +1,43 @@
 """IREE's LLVM CPU backend, at its highest optimization level."""
 
 from functools import cache
+from io import BytesIO
 from time import perf_counter
 from typing import Any
 
+import onnx
 from iree import compiler, runtime
 from iree.compiler import ir
 from iree.compiler.extras import onnx_importer
 
 from bench.graph import Graph
+from bench.isa import capped_cpu
 from bench.peers import Program
 from bench.to_onnx import to_onnx
 
 FLAGS = [
     "--iree-opt-level=O3",
-    "--iree-llvmcpu-target-cpu=host",
+    f"--iree-llvmcpu-target-cpu={capped_cpu() or 'host'}",
     "--iree-llvmcpu-stack-allocation-limit=65536",
 ]
+# Its importer knows some ops only in their newer forms.
+OLDEST_OPSET = 17
 
 # IREE's bindings can crash when these are freed, so they never are.
 _contexts: list[object] = []
 
 
 def load(graph: Graph, threads: int) -> Program:
-    source, config = _import(graph), _configure(threads)
+    (name, source), config = _import(graph), _configure(threads)
 
-    # As for Ferrolect, the clock runs from MLIR text to something callable.
+    # As for Ferrolect, the clock runs from a model in memory to something callable.
     start = perf_counter()
     binary = compiler.compile_str(source, target_backends=["llvm-cpu"], extra_args=FLAGS)
     module = runtime.VmModule.copy_buffer(config.vm_instance, binary)
     context = runtime.VmContext(config.vm_instance, [*config.default_vm_modules, module])
     compile_ms = (perf_counter() - start) * 1e3
 
-    function = module.lookup_function("main")
+    function = module.lookup_function(name)
     arguments = runtime.VmVariantList(len(graph.inputs))
     for value in graph.inputs:
         arguments.push_ref(runtime.asdevicearray(config.device, value.data)._buffer_view)
@@ -50,11 +55,17 @@ def load(graph: Graph, threads: int) -> Program:
     return Program(call, read, compile_ms)
 
 
-def _import(graph: Graph) -> str:
-    model = onnx_importer.ModelInfo(to_onnx(graph))
+def _import(graph: Graph) -> tuple[str, bytes]:
+    """The function's name, and the module as bytecode, in which weights take no time to parse."""
+    proto = to_onnx(graph)
+    if proto.opset_import[0].version < OLDEST_OPSET:
+        proto = onnx.version_converter.convert_version(proto, OLDEST_OPSET)
+    model = onnx_importer.ModelInfo(proto)
     module = model.create_module(context=ir.Context()).operation
     onnx_importer.NodeImporter.define_function(model.main_graph, module).import_all()
-    return str(module.get_asm(assume_verified=True))
+    bytecode = BytesIO()
+    module.write_bytecode(bytecode)
+    return proto.graph.name, bytecode.getvalue()
 
 
 @cache

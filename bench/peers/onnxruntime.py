@@ -6,14 +6,13 @@ import onnxruntime
 
 from bench.graph import Graph
 from bench.peers import Program, aligned_inputs, buffer_for
-from bench.to_onnx import to_onnx
+from bench.to_onnx import onnx_source
 
 
 def load(graph: Graph, threads: int) -> Program:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    model = to_onnx(graph).SerializeToString()
-    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(onnx_source(graph), options, ["CPUExecutionProvider"])
 
     buffers = [*aligned_inputs(graph), buffer_for(graph.result)]
     *inputs, result = map(onnxruntime.OrtValue.ortvalue_from_numpy, buffers)

@@ -6,7 +6,7 @@ import openvino
 
 from bench.graph import Graph
 from bench.peers import Program, aligned_inputs
-from bench.to_onnx import to_onnx
+from bench.to_onnx import onnx_source
 
 
 def load(graph: Graph, threads: int) -> Program:
@@ -18,7 +18,8 @@ def load(graph: Graph, threads: int) -> Program:
         "INFERENCE_PRECISION_HINT": "f32",
         "ENABLE_CPU_PINNING": False,
     }
-    model = core.read_model(to_onnx(graph).SerializeToString())
+    model = core.read_model(onnx_source(graph))
+    model.reshape({graph.name(value): list(value.shape) for value in graph.inputs})
     request = core.compile_model(model, "CPU", settings).create_infer_request()
     inputs = aligned_inputs(graph)
     for index, array in enumerate(inputs):

@@ -9,7 +9,10 @@ ARRAY_API_NAMES = {"power": "pow", "floor_mod": "remainder", "left_shift": "bitw
 
 
 def traceable(graph: Graph, library: Any, overrides: dict[str, Callable[..., Any]]) -> Any:
-    """Calls `library`'s functions by name. An override gets the value, then its operands."""
+    """Calls `library`'s functions by name.
+
+    An override gets the value, its operands and its attributes.
+    """
     constants = {
         value: _constant(value, library) for value in graph.values if value.op == "constant"
     }
@@ -18,7 +21,7 @@ def traceable(graph: Graph, library: Any, overrides: dict[str, Callable[..., Any
         if value in constants:
             return constants[value]
         if value.op in overrides:
-            return overrides[value.op](value, *operands)
+            return overrides[value.op](value, *operands, **value.attributes)
         return getattr(library, ARRAY_API_NAMES.get(value.op, value.op))(*operands)
 
     return lambda *inputs: graph.evaluate(list(inputs), compute)

@@ -8,13 +8,14 @@ from tvm import relax
 from tvm.relax.frontend.onnx import from_onnx
 
 from bench.graph import Graph
+from bench.isa import capped_cpu
 from bench.peers import Program
 from bench.to_onnx import to_onnx
 
 
 def load(graph: Graph, threads: int) -> Program:
     os.environ["TVM_NUM_THREADS"] = str(threads)
-    cpu = tvm.target.codegen.llvm_get_system_cpu()
+    cpu = capped_cpu() or tvm.target.codegen.llvm_get_system_cpu()
     target = tvm.target.Target({"kind": "llvm", "mcpu": cpu, "num-cores": threads})
     # `compile` fuses nothing unless it is given the target's pipeline.
     pipeline = relax.get_default_pipeline(target)

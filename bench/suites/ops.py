@@ -5,11 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from bench.case import FERROLECT, Case, Form, Workload
+from bench.case import FERROLECT, Case, Form, Setting, Workload
 from bench.graph import Array, Graph, Shape, Value, apply, argument
 from bench.operators import GRAPH_OPERATORS
 from bench.suites import SIZES
 
+TARGET = 1.0
+# One op of each family.
+SAMPLE = ("divide", "less", "logical_and", "exp", "log", "sin", "erf", "sigmoid", "astype")
 CONTENDERS = (FERROLECT, "onnxruntime", "numpy")
 PROBE_SIZE = 2**18
 
@@ -28,9 +31,9 @@ DATA: dict[str, Callable[[np.random.Generator, Shape], Array]] = {
 CONSTANTS = {"l": -1.0, "h": 1.0}
 
 
-def cases() -> list[Case]:
+def cases(_: Setting) -> list[Case]:
     return [
-        Case(f"Single ops, {size}", f"{op}/{size}", partial(_workload, op, shape))
+        Case(f"Single ops, {size}", f"{op}/{size}", partial(_workload, op, shape), op in SAMPLE)
         for size, shape in SIZES.items()
         for op in [*GRAPH_OPERATORS, "astype"]
     ]

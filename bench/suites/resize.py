@@ -2,18 +2,21 @@
 
 import random
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from bench.case import FERROLECT, FERROLECT_DYNAMIC, UPSTREAM, Case, Form, Workload
+from bench.case import FERROLECT, FERROLECT_DYNAMIC, UPSTREAM, Case, Form, Setting, Workload
 from bench.graph import Graph, Resize, apply, argument, constant
 
+TARGET = 2.0
+# The default run takes this many of the drawn jobs.
+DRAWN_SAMPLE = 6
 PEERS = ("opencv", "onnxruntime", "openvino", "torch")
 LAYOUTS = {"interleaved": False, "planar": True}
 # Peers compute coordinates in f32, which shifts their samples by up to 1e-4 of a pixel.
 BILINEAR_TOLERANCE = 2e-3
-SEED = 2027
 MEAN = np.array([123.675, 116.28, 103.53], np.float32)
 DEVIATION = np.array([58.395, 57.12, 57.375], np.float32)
 
@@ -50,9 +53,14 @@ class Job:
         )
         return Graph((resized - mean) / deviation)
 
-    def workload(self) -> Workload:
+    def workload(self, setting: Setting) -> Workload:
         layouts = LAYOUTS if self.channels > 1 else {"planar": True}
-        everyone = (FERROLECT, FERROLECT_DYNAMIC, *PEERS, UPSTREAM)
+        everyone = (
+            FERROLECT,
+            FERROLECT_DYNAMIC,
+            *PEERS,
+            *([] if setting.is_sample else [UPSTREAM]),
+        )
         forms = [Form(label, self.graph(planar), everyone) for label, planar in layouts.items()]
         if self.mode == "nearest":
             return Workload(forms, tolerance=0)
@@ -74,16 +82,29 @@ FIXED = [
     Job("bilinear", 3, (270, 480), (56, 56), "normalize"),
     Job("bilinear", 3, (1080, 1920), (224, 224), "normalize"),
 ]
+MORE_FIXED = [
+    Job("bilinear", 4, (1000, 1000), (380, 380)),
+    Job("bilinear", 3, (300, 400), (777, 1000)),
+    Job("bilinear", 1, (1000, 1333), (400, 533), "ui8"),
+    Job("bilinear", 3, (1000, 1333), (400, 533), "ui8"),
+    Job("bilinear", 3, (600, 800), (1000, 1333), "ui8"),
+    Job("nearest", 3, (300, 400), (777, 1000), "ui8"),
+]
 
 
-def cases() -> list[Case]:
-    groups = {"Resize, fixed set": FIXED, "Resize, drawn set": _drawn()}
-    return [Case(group, job.name, job.workload) for group, jobs in groups.items() for job in jobs]
+def cases(setting: Setting) -> list[Case]:
+    generator = random.Random(setting.seed)
+    drawn = _drawn(generator)
+    sample = FIXED + generator.sample(drawn, DRAWN_SAMPLE)
+    return [
+        Case(group, job.name, partial(job.workload, setting), job in sample)
+        for group, jobs in {"Resize": FIXED + MORE_FIXED, "Resize, drawn": drawn}.items()
+        for job in jobs
+    ]
 
 
-def _drawn() -> list[Job]:
+def _drawn(generator: random.Random) -> list[Job]:
     """Each kind of job once enlarging and once shrinking, with sizes and ratios from the seed."""
-    generator = random.Random(SEED)
     kinds: list[tuple[Literal["bilinear", "nearest"], int, Literal["f32", "ui8", "normalize"]]] = [
         ("bilinear", 1, "f32"),
         ("bilinear", 3, "f32"),

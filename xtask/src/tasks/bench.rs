@@ -10,8 +10,8 @@ use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// `--suite headline|chains|ops|resize`, `--cases REGEX`, `--peers NAME…`, `--threads N` and
-    /// `--rounds N`; see docs/benchmarks.md
+    /// `--suite NAME…`, `--cases REGEX`, `--peers NAME…`, `--threads N…`, `--publish` and more;
+    /// see docs/benchmarks.md
     #[arg(allow_hyphen_values = true)]
     options: Vec<OsString>,
 }
