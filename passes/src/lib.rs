@@ -18,6 +18,7 @@ mod graph;
 pub mod instrument;
 mod intrinsics;
 mod kernel;
+mod limits;
 pub mod partition;
 mod pipelines;
 mod target;
@@ -36,6 +37,7 @@ use ferrolect_framework::pass::{register, register_pipeline};
 /// Ferrolect's dialects, passes and pipelines.
 pub static EXTENSION: Extension =
     Extension::new("Ferrolect", &ferrolect_dialects::DIALECTS, || {
+        register(limits::CheckLimits);
         register(InferShapes);
         register(ValidateImage::default());
         register(to_linalg::ConvertDims);

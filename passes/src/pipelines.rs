@@ -24,6 +24,7 @@ impl Pipeline for ToLinalg {
     fn passes(&self) -> Result<String> {
         // Folding can reveal shapes, and shapes allow more folding.
         Ok([
+            "ferrolect-check-limits",
             "inline{default-pipeline=}",
             "symbol-dce",
             "graph-flatten-tuples",
@@ -31,6 +32,7 @@ impl Pipeline for ToLinalg {
             "convert-from-tosa",
             CANONICALIZE,
             "graph-infer-shapes",
+            "ferrolect-check-limits",
             CANONICALIZE,
             "cse",
             "convert-dims-to-tensor",

@@ -10,6 +10,7 @@
 #include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -130,11 +131,30 @@ struct LentBuffer : llvm::MemoryBuffer {
 
 /// One input file, and its diagnostics rendered with their source lines.
 struct Source {
-  explicit Source(MLIRContext *context) : handler(*manager, context, stream) {}
+  explicit Source(MLIRContext *context)
+      : handler(*manager, context, stream),
+        nodeHandler(context, [this](Diagnostic &shown) { return showAtNode(shown); }) {}
+
+  /// An imported graph has names where a text has lines.
+  LogicalResult showAtNode(Diagnostic &diagnostic) {
+    LocationAttr place = diagnostic.getLocation();
+    auto node = place.findInstanceOf<NameLoc>();
+    if (!node || place.findInstanceOf<FileLineColLoc>())
+      return failure();
+    bool isError = diagnostic.getSeverity() == DiagnosticSeverity::Error;
+    stream << "node '" << node.getName().getValue() << (isError ? "': error: " : "': note: ")
+           << diagnostic << "\n";
+    for (Diagnostic &note : diagnostic.getNotes())
+      if (failed(showAtNode(note)))
+        stream << "note: " << note << "\n";
+    return success();
+  }
+
   std::shared_ptr<llvm::SourceMgr> manager = std::make_shared<llvm::SourceMgr>();
   std::string diagnostics;
   llvm::raw_string_ostream stream{diagnostics};
   SourceMgrDiagnosticHandler handler;
+  ScopedDiagnosticHandler nodeHandler;
 };
 
 } // namespace
@@ -184,8 +204,42 @@ extern "C" void ferrolectSourceTakeDiagnostics(Source *source, MlirStringCallbac
   source->diagnostics.clear();
 }
 
+/// Takes over a stream's error, with which it would otherwise end the process.
+static llvm::Error finish(llvm::raw_fd_ostream &stream, StringRef name) {
+  stream.flush();
+  std::error_code code = stream.error();
+  stream.clear_error();
+  return code ? llvm::createFileError(name, code) : llvm::Error::success();
+}
+
+static llvm::Error send(llvm::raw_fd_ostream &&file, StringRef name, StringRef contents) {
+  file << contents;
+  return finish(file, name);
+}
+
+/// Replaces a file whole or not at all. That would destroy a link, a pipe or a
+/// device, so those are written through.
+static llvm::Error write(StringRef name, StringRef contents) {
+  namespace fs = llvm::sys::fs;
+  fs::file_status status;
+  if (!fs::status(name, status, /*follow=*/false) && !fs::is_regular_file(status)) {
+    int descriptor;
+    if (std::error_code code = fs::openFileForWrite(name, descriptor))
+      return llvm::createFileError(name, code);
+    return send({descriptor, /*shouldClose=*/true}, name, contents);
+  }
+  llvm::Expected<fs::TempFile> temporary = fs::TempFile::create(name + "-%%%%%%");
+  if (!temporary)
+    return llvm::createFileError(name, temporary.takeError());
+  if (llvm::Error error = send({temporary->FD, /*shouldClose=*/false}, name, contents))
+    return llvm::joinErrors(std::move(error), temporary->discard());
+  llvm::Error error = temporary->keep(name);
+  return error ? llvm::createFileError(name, std::move(error)) : std::move(error);
+}
+
 /// Rust checks the input, and returns the part to parse or a null string.
-using Admit = MlirStringRef (*)(MlirStringRef name, MlirStringRef bytes);
+using Admit = MlirStringRef (*)(MlirDialectRegistry dialects, MlirStringRef name,
+                                MlirStringRef bytes);
 
 extern "C" int ferrolectOptMain(int argc, char **argv, MlirStringRef toolName,
                                 MlirDialectRegistry dialects, Admit admit) {
@@ -198,12 +252,11 @@ extern "C" int ferrolectOptMain(int argc, char **argv, MlirStringRef toolName,
 
   llvm::InitLLVM init(argc, argv);
   std::string error;
-  auto fail = [&] { return llvm::errs() << error << "\n", EXIT_FAILURE; };
   auto input = openInputFile(inputName, &error);
   if (!input)
-    return fail();
+    return llvm::errs() << error << "\n", EXIT_FAILURE;
   StringRef name = input->getBufferIdentifier();
-  MlirStringRef admitted = admit(wrap(name), wrap(input->getBuffer()));
+  MlirStringRef admitted = admit(dialects, wrap(name), wrap(input->getBuffer()));
   if (!admitted.data)
     return EXIT_FAILURE;
 
@@ -218,16 +271,11 @@ extern "C" int ferrolectOptMain(int argc, char **argv, MlirStringRef toolName,
   // A folder or pattern has no way to fail the pass that called it.
   if (ferrolectHasHookFaulted() && !config.shouldVerifyDiagnostics())
     return EXIT_FAILURE;
-  if (streams)
-    return EXIT_SUCCESS;
-  llvm::Error written = llvm::writeToOutput(outputName, [&](raw_ostream &file) {
-    file << result;
-    return llvm::Error::success();
-  });
+  llvm::Error written = streams ? finish(llvm::outs(), outputName) : write(outputName, result);
   if (!written)
     return EXIT_SUCCESS;
-  error = "cannot write " + llvm::toString(std::move(written));
-  return fail();
+  llvm::errs() << "error: cannot write " << llvm::toString(std::move(written)) << "\n";
+  return EXIT_FAILURE;
 }
 
 extern "C" int ferrolectLanguageServerMain(int argc, char **argv,

@@ -175,3 +175,14 @@ extern "C" MlirAttribute ferrolectRetypeResource(MlirAttribute resource, MlirTyp
   auto handle = cast<DenseResourceElementsAttr>(unwrap(resource)).getRawHandle();
   return wrap(Attribute(DenseResourceElementsAttr::get(cast<ShapedType>(unwrap(type)), handle)));
 }
+
+extern "C" MlirAttribute ferrolectParts(MlirAttribute whole) {
+  SmallVector<Attribute> parts;
+  auto addAttribute = [&](Attribute part) { parts.push_back(part); };
+  auto addType = [&](Type part) { parts.push_back(TypeAttr::get(part)); };
+  if (auto type = dyn_cast<TypeAttr>(unwrap(whole)))
+    type.getValue().walkImmediateSubElements(addAttribute, addType);
+  else
+    unwrap(whole).walkImmediateSubElements(addAttribute, addType);
+  return wrap(Attribute(ArrayAttr::get(unwrap(whole).getContext(), parts)));
+}

@@ -102,7 +102,8 @@ pub struct Extension {
     passes_registered: Once,
 }
 
-type Admit = unsafe extern "C" fn(MlirStringRef, MlirStringRef) -> MlirStringRef;
+type Admit =
+    unsafe extern "C" fn(MlirDialectRegistry, MlirStringRef, MlirStringRef) -> MlirStringRef;
 
 unsafe extern "C" {
     fn ferrolectOptMain(
@@ -170,16 +171,6 @@ impl Extension {
 
     /// Runs `mlir-opt`'s driver on the process's arguments. See [`opt_main!`](crate::opt_main).
     pub fn opt_main(&self) -> ExitCode {
-        unsafe extern "C" fn admit(name: MlirStringRef, input: MlirStringRef) -> MlirStringRef {
-            // SAFETY: the driver keeps both alive until it has parsed the input.
-            let (name, input) = unsafe { (bytes(name), bytes(input)) };
-            crate::source::admit(&String::from_utf8_lossy(name), input)
-                .map(string_ref)
-                .unwrap_or_else(|message| {
-                    eprintln!("{message}");
-                    MlirStringRef { data: std::ptr::null(), length: 0 }
-                })
-        }
         self.register_all_passes();
         let (title, registry) = (format!("{} optimizer driver\n", self.name), self.registry());
         // SAFETY: the arguments, title and registry outlive the call.
@@ -196,6 +187,29 @@ impl Extension {
             ferrolectLanguageServerMain(argc, argv, registry.to_raw())
         })
     }
+}
+
+/// Checks the input of the driver, which has by now set up its own handling of signals.
+unsafe extern "C" fn admit(
+    dialects: MlirDialectRegistry,
+    name: MlirStringRef,
+    input: MlirStringRef,
+) -> MlirStringRef {
+    crate::explain_signals();
+    // SAFETY: the driver keeps both alive until it has parsed the input.
+    let (name, input) = unsafe { (String::from_utf8_lossy(bytes(name)), bytes(input)) };
+    let new_context = || {
+        let context = melior::Context::new_with_threading(false);
+        // SAFETY: both are live.
+        unsafe { mlirContextAppendDialectRegistry(context.to_raw(), dialects) };
+        context
+    };
+    crate::source::admit_for_driver(&name, input, new_context).map(string_ref).unwrap_or_else(
+        |message| {
+            eprintln!("{message}");
+            MlirStringRef { data: std::ptr::null(), length: 0 }
+        },
+    )
 }
 
 fn with_arguments(main: impl FnOnce(c_int, *const *const c_char) -> c_int) -> ExitCode {

@@ -13,15 +13,19 @@ mod extension;
 pub mod generated;
 pub mod hook;
 pub mod ir;
+mod limits;
 pub mod pass;
+mod process;
 mod source;
 pub mod target;
 mod unwind;
 
 pub use error::{Error, Result};
 pub use extension::{Dialect, Extension};
+pub use limits::{MAX_NESTING, MAX_RANK};
 pub use melior;
-pub use source::{MAX_NESTING, Source};
+pub use process::explain_signals;
+pub use source::Source;
 
 /// The names that almost every dialect and pass uses.
 pub mod prelude {

@@ -2,13 +2,12 @@
 #![allow(unsafe_code)]
 
 use crate::ir::resource::{give_back, lend};
-use crate::ir::{Blob, collect, string_ref};
+use crate::ir::{Blob, Op, collect, string_ref};
+use crate::limits::{check_module, check_text};
+use crate::process::reading_bytecode;
 use melior::ir::Module;
 use mlir_sys::{MlirContext, MlirModule, MlirStringCallback, MlirStringRef};
 use std::ffi::c_void;
-
-/// How deeply brackets may nest in MLIR text. MLIR's parser recurses on them without a limit.
-pub const MAX_NESTING: usize = 500;
 
 /// How many bytes a diagnostic shows of a source line, and of a message.
 const ECHO_WIDTH: usize = 200;
@@ -63,9 +62,21 @@ impl<'c> Source<'c> {
         name: &str,
         file: Blob,
     ) -> Result<(Self, Module<'c>), String> {
-        let admitted = file.locate(admit(name, file.bytes())?).expect("it is part of the file");
+        if is_bytecode(file.bytes()) {
+            let (source, module) = reading_bytecode(|| Self::read(context, name, file))?;
+            return check_bytecode(name, &module).map(|()| (source, module));
+        }
+        let text = file.locate(admit_text(name, file.bytes())?).expect("it is part of the file");
         drop(file);
-        let input = for_parser(admitted).map_err(|error| format!("{name}: error: {error}"))?;
+        Self::read(context, name, text)
+    }
+
+    fn read(
+        context: &'c melior::Context,
+        name: &str,
+        input: Blob,
+    ) -> Result<(Self, Module<'c>), String> {
+        let input = for_parser(input).map_err(|error| format!("{name}: error: {error}"))?;
         let ((bytes, loan), source) = (lend(input), Self::new(context));
         // SAFETY: the bridge copies the name and gives back the bytes; the caller owns the module.
         let module = unsafe {
@@ -86,7 +97,9 @@ impl<'c> Source<'c> {
         // SAFETY: the source is live.
         let text =
             collect(|take, data| unsafe { ferrolectSourceTakeDiagnostics(self.raw, take, data) });
-        shorten(String::from_utf8_lossy(&text).trim_end())
+        // What the input holds must not steer a terminal.
+        let is_control = |character: char| character.is_control() && !"\n\t".contains(character);
+        shorten(&String::from_utf8_lossy(&text).trim_end().replace(is_control, " "))
     }
 }
 
@@ -100,7 +113,7 @@ impl Drop for Source<'_> {
 /// MLIR reads bytecode by aligned addresses, and text up to a NUL just past its end.
 fn for_parser(input: Blob) -> std::io::Result<Blob> {
     let bytes = input.bytes();
-    if !bytes.starts_with(BYTECODE_MAGIC) {
+    if !is_bytecode(bytes) {
         return Ok(input.padded(1)?.slice(0..bytes.len()));
     }
     if bytes.as_ptr().addr().is_multiple_of(64) { Ok(input) } else { input.into_owned() }
@@ -130,43 +143,47 @@ fn clip(line: &str, width: usize) -> String {
     format!("{}{}", &line[..end], if end < line.len() { "..." } else { "" })
 }
 
-/// The part of a file that MLIR's parser can take: no byte-order mark, and bounded nesting.
-pub(crate) fn admit<'b>(name: &str, bytes: &'b [u8]) -> Result<&'b [u8], String> {
-    if bytes.starts_with(BYTECODE_MAGIC) {
-        return Ok(bytes);
-    }
-    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let Some(offset) = too_deep(text) else { return Ok(text) };
-    let mut lines = text[..offset].split(|&byte| byte == b'\n');
-    let (number, column) = (lines.clone().count(), lines.next_back().map_or(0, <[u8]>::len) + 1);
-    Err(format!("{name}:{number}:{column}: error: brackets nest more than {MAX_NESTING} deep"))
+fn is_bytecode(bytes: &[u8]) -> bool {
+    bytes.starts_with(BYTECODE_MAGIC)
 }
 
-fn too_deep(text: &[u8]) -> Option<usize> {
-    let mut open = Vec::new();
-    let mut bytes = text.iter().copied().enumerate();
-    while let Some((offset, byte)) = bytes.next() {
-        match byte {
-            b'"' => {
-                let mut escaped = false;
-                bytes.find(|&(_, byte)| {
-                    let closes = byte == b'\n' || byte == b'"' && !escaped;
-                    escaped = byte == b'\\' && !escaped;
-                    closes
-                });
-            }
-            b'/' if text.get(offset + 1) == Some(&b'/') => {
-                _ = bytes.find(|&(_, byte)| byte == b'\n')
-            }
-            b'<' if text.get(offset + 1) == Some(&b'=') => {}
-            b'(' | b'[' | b'{' | b'<' if open.len() == MAX_NESTING => return Some(offset),
-            b'(' | b'[' | b'{' | b'<' => open.push(byte),
-            b'>' if open.last() == Some(&b'<') && text[offset - 1] != b'-' => _ = open.pop(),
-            b')' | b']' | b'}' => while open.pop() == Some(b'<') {},
-            _ => {}
+/// The part of a text that MLIR's parser can take: no byte-order mark, and within the limits.
+pub(crate) fn admit_text<'b>(name: &str, bytes: &'b [u8]) -> Result<&'b [u8], String> {
+    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    match text {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+            return Err(format!("{name}: error: the text is UTF-16; save it as UTF-8"));
         }
+        [0 | 0x7f.., ..] => return Err(format!("{name}: error: it is not MLIR text or bytecode")),
+        _ => {}
     }
-    None
+    let Err((offset, excess)) = check_text(text) else { return Ok(text) };
+    let mut lines = text[..offset].split(|&byte| byte == b'\n');
+    let (number, column) = (lines.clone().count(), lines.next_back().map_or(0, <[u8]>::len) + 1);
+    Err(format!("{name}:{number}:{column}: error: {excess}"))
+}
+
+fn check_bytecode(name: &str, module: &Module) -> Result<(), String> {
+    check_module(Op::from(module)).map_err(|excess| format!("{name}: error: {excess}"))
+}
+
+/// The part of an input for MLIR's driver to parse. The driver shows nobody its module before it
+/// works on it, so bytecode gets a trial reading. Ordinary errors are left for the driver to report.
+pub(crate) fn admit_for_driver<'b>(
+    name: &str,
+    bytes: &'b [u8],
+    new_context: impl FnOnce() -> melior::Context,
+) -> Result<&'b [u8], String> {
+    if !is_bytecode(bytes) {
+        return admit_text(name, bytes);
+    }
+    let copy = Blob::copy_of(bytes).map_err(|error| format!("{name}: error: {error}"))?;
+    reading_bytecode(|| {
+        let context = new_context();
+        context.set_allow_unregistered_dialects(true);
+        let trial = Source::read(&context, name, copy);
+        trial.map_or(Ok(()), |(_, module)| check_bytecode(name, &module)).map(|()| bytes)
+    })
 }
 
 #[cfg(test)]
@@ -175,19 +192,11 @@ mod tests {
 
     #[test]
     fn nesting_is_refused_at_the_bracket() {
-        let text = format!("// ((((\nx = {}", "[".repeat(MAX_NESTING + 1));
+        let text = format!("// ((((\nx = {}", "[".repeat(crate::MAX_NESTING + 1));
         assert_eq!(
-            admit("a.mlir", text.as_bytes()).unwrap_err(),
+            admit_text("a.mlir", text.as_bytes()).unwrap_err(),
             "a.mlir:2:505: error: brackets nest more than 500 deep"
         );
-    }
-
-    #[test]
-    fn arrows_strings_and_comments_do_not_nest() {
-        let text = "(tensor<f32>) -> \"[\\\"[\" // [\n affine_set<(d0) : (d0 <= 1, d0 >= 0)>\n"
-            .repeat(2 * MAX_NESTING);
-        assert!(admit("a.mlir", text.as_bytes()).is_ok());
-        assert!(admit("a.mlir", "tuple<() -> ".repeat(MAX_NESTING + 1).as_bytes()).is_err());
     }
 
     #[test]
@@ -201,6 +210,6 @@ mod tests {
 
     #[test]
     fn byte_order_mark_is_dropped() {
-        assert_eq!(admit("a.mlir", "\u{feff}module {}".as_bytes()).unwrap(), b"module {}");
+        assert_eq!(admit_text("a.mlir", "\u{feff}module {}".as_bytes()).unwrap(), b"module {}");
     }
 }

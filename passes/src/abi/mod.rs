@@ -369,11 +369,7 @@ impl<'a> Entry<'a, '_> {
         let (rewriter, context) = (self.shared.rewriter, assertion.context());
         let numbers =
             carrier_call(assertion).map(|call| call.operands().split_off(1)).unwrap_or_default();
-        let place = assertion
-            .location()
-            .position()
-            .map(|(file, line, column)| format!("{}:{line}:{column}: ", file.replace("{}", "{ }")));
-        let message = place.unwrap_or_default()
+        let message = describe(assertion.location()).replace("{}", "{ }")
             + assertion.attribute("msg").and_then(Attr::as_str).unwrap_or("a check failed");
 
         let report = rewriter.before(assertion).add_block(self.function.region(0), &[]);
@@ -390,5 +386,14 @@ impl<'a> Entry<'a, '_> {
         self.guard(assertion, assertion.operand(0), report.block())?;
         rewriter.erase(assertion);
         Ok(())
+    }
+}
+
+/// What a message starts with: a place in a file, or else the name of an imported node.
+fn describe(location: Location) -> String {
+    let node = || location.origins().into_iter().find_map(Location::name);
+    match location.position() {
+        Some((file, line, column)) => format!("{file}:{line}:{column}: "),
+        None => node().map(|name| format!("node '{name}': ")).unwrap_or_default(),
     }
 }

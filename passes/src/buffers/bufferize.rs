@@ -203,6 +203,12 @@ impl<'a> Bufferizer<'a, '_> {
             });
             return Ok(buffer);
         }
+        // Upstream would write out a `sparse<…>` of any size.
+        let is_small = tensor.element_count().is_some_and(|count| count <= 1 << 24);
+        ensure!(
+            is_small || value.as_elements().is_some() || value.as_bytes().is_some(),
+            "is so large that it must be written as dense<…> or dense_resource<…>"
+        );
         if let Some(resource) = value.resource_as(tensor.with_element(stored)) {
             value = resource;
         } else if stored != element {

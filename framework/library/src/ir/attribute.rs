@@ -247,6 +247,11 @@ impl<'a> Attr<'a> {
         Some((ffi!(mlirAffineMapGetNumDims(map)) as usize, results.collect::<Option<_>>()?))
     }
 
+    /// The attributes and types that lie directly inside it, or inside the type that it holds.
+    pub(crate) fn parts(self) -> Vec<Self> {
+        Self::wrap(ffi!(ferrolectParts(self.0))).as_array().unwrap_or_default()
+    }
+
     pub(super) fn named(self, name: &str) -> MlirNamedAttribute {
         MlirNamedAttribute {
             name: ffi!(mlirIdentifierGet(self.context().to_raw(), string_ref(name))),

@@ -17,6 +17,7 @@ unsafe extern "C" {
     pub fn ferrolectName(op: MlirOperation) -> MlirStringRef;
     pub fn ferrolectNumber(r#type: MlirType, width: u32, bits: u64) -> MlirAttribute;
     pub fn ferrolectNumberBits(number: MlirAttribute, bits: *mut u64) -> bool;
+    pub fn ferrolectParts(attribute: MlirAttribute) -> MlirAttribute;
     pub fn ferrolectPrevious(op: MlirOperation) -> MlirOperation;
     pub fn ferrolectPrintBlock(block: MlirBlock, take: MlirStringCallback, data: *mut c_void);
     pub fn ferrolectPrintOp(op: MlirOperation, take: MlirStringCallback, data: *mut c_void);

@@ -137,7 +137,7 @@ impl<'a> Builder<'a> {
     /// Parses and verifies one op that uses no value from outside, and inserts it.
     pub fn parse(&self, text: &str) -> Result<Op<'a>> {
         // MLIR's lexer reads one byte past the end.
-        let terminated = [source::admit("text", text.as_bytes())?, b"\0"].concat();
+        let terminated = [source::admit_text("text", text.as_bytes())?, b"\0"].concat();
         let text = string_ref(&terminated[..terminated.len() - 1]);
         let op = ffi!(mlirOperationCreateParse(self.context().to_raw(), text, string_ref("text")));
         Op::wrap_nullable(op).map(|op| self.insert(op)).ok_or(Error::Reported)

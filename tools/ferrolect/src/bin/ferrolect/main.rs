@@ -38,6 +38,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    ferrolect_framework::explain_signals();
     let command = Cli::parse().command;
     let work = move || match command {
         Command::Run(arguments) => run::run(&arguments),

@@ -1,0 +1,48 @@
+# RUN: rm -rf %t && mkdir %t && cd %t && %python %s
+"""An output that cannot be written is named with its cause, and no file changes."""
+
+import os
+import resource
+import subprocess
+from pathlib import Path
+
+T = "tensor<4096xi32>"
+Path("model.mlir").write_text(f"""func.func @main() -> {T} {{
+  %c = graph.constant dense<{list(range(4096))}> : {T}
+  return %c : {T}
+}}""")
+for name in ["out", "out.h"]:
+    Path(name).write_text("precious")
+
+
+def files():
+    return {path: path.read_bytes() for path in Path().iterdir() if path.is_file()}
+
+
+def fill_disk():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+
+def assert_fails(command, *causes, **options):
+    before = files()
+    process = subprocess.run(command, stderr=subprocess.PIPE, text=True, check=False, **options)
+    assert process.returncode == 1, (command, process.returncode, process.stderr)
+    assert all(cause in process.stderr for cause in causes), (command, process.stderr)
+    assert files() == before, command
+
+
+RUN = ["ferrolect", "run", "model.mlir"]
+COMPILE = ["ferrolect", "compile", "model.mlir", "--emit"]
+OPT = ["ferrolect-opt", "model.mlir"]
+for command in [RUN, [*COMPILE, "obj"], OPT]:
+    assert_fails([*command, "-o", "out"], "'out'", "File too large", preexec_fn=fill_disk)
+    assert_fails([*command, "-o", "absent/out"], "'absent/out'", "No such file")
+    assert_fails([*command, "-o", "."], "'.'", "Is a directory")
+    with open("/dev/full", "w") as full:
+        assert_fails(command, "No space left", stdout=full)
+assert_fails([*COMPILE, "so", "-o", "out"], "File too large", preexec_fn=fill_disk)
+
+# A link stays one.
+os.symlink("out", "link")
+subprocess.run([*OPT, "-o", "link"], check=True)
+assert Path("link").is_symlink() and "graph.constant" in Path("out").read_text()
