@@ -1,7 +1,7 @@
 #ifndef IMAGE_TD
 #define IMAGE_TD
 
-include "Graph.td"
+include "graph/Base.td"
 include "mlir/IR/EnumAttr.td"
 
 def Image_Dialect : Dialect, RustInliner {

@@ -1,5 +1,6 @@
 //! Requirements on shapes, stated once for the verifier and for the compiled code.
 
+use crate::ranges::Ranges;
 use ferrolect_framework::ir::Extent;
 use ferrolect_framework::{Error, Result};
 use ferrolect_scalar::{Evaluator, Expr, Node, Program, ScalarType};
@@ -21,6 +22,7 @@ pub struct Checks<'p> {
     program: &'p Program,
     unknowns: Cell<usize>,
     checks: RefCell<Vec<Check<'p>>>,
+    ranges: RefCell<Ranges<'p>>,
 }
 
 /// Evaluates `expr` on columns of argument bits.
@@ -44,7 +46,12 @@ pub fn known_value(expr: Expr) -> Option<i64> {
 impl<'p> Checks<'p> {
     /// No checks yet.
     pub fn new(program: &'p Program) -> Self {
-        Self { program, unknowns: Cell::new(0), checks: RefCell::default() }
+        Self {
+            program,
+            unknowns: Cell::new(0),
+            checks: RefCell::default(),
+            ranges: RefCell::default(),
+        }
     }
 
     /// An `i64` constant.
@@ -67,6 +74,39 @@ impl<'p> Checks<'p> {
         values.iter().map(|&value| self.input(value)).collect()
     }
 
+    /// A new argument of the program that is an index below `extent`.
+    pub fn position(&self, extent: Extent) -> Expr<'p> {
+        let position = self.unknown(ScalarType::I64);
+        self.assume(position, 0, (extent.unwrap_or(i64::MAX) - 1).max(0));
+        position
+    }
+
+    /// Takes it that an argument, which nothing uses yet, is from `least` to `greatest`.
+    pub fn assume(&self, argument: Expr<'p>, least: i64, greatest: i64) {
+        self.ranges.borrow_mut().assume(argument, (least, greatest));
+    }
+
+    /// The same value, without the steps that are known to change nothing.
+    pub fn simplify(&self, expr: Expr<'p>) -> Expr<'p> {
+        self.ranges.borrow_mut().simplify(expr).0
+    }
+
+    /// The value of an integer expression, if no unknown can change it.
+    pub fn known(&self, expr: Expr<'p>) -> Option<i64> {
+        known_value(self.simplify(expr))
+    }
+
+    /// Requires that `a` equals `b`, which `message` shows. Gives the one that is better known.
+    pub fn require_equal(&self, a: Expr<'p>, b: Expr<'p>, message: impl Into<String>) -> Expr<'p> {
+        self.require(a.eq(b), message, &[a, b]);
+        if self.known(b).is_some() { b } else { a }
+    }
+
+    /// Requires that a number can be an extent.
+    pub fn require_extent(&self, extent: Expr<'p>) {
+        self.require(extent.ge(0), "cannot make an extent of {}", &[extent]);
+    }
+
     /// Adds a check. Earlier ones are reported first.
     pub fn require(&self, holds: Expr<'p>, message: impl Into<String>, numbers: &[Expr<'p>]) {
         self.checks.borrow_mut().push(Check {
@@ -80,9 +120,12 @@ impl<'p> Checks<'p> {
     pub fn undecided(&self) -> Result<Vec<Check<'p>>> {
         let mut undecided = Vec::new();
         for check in self.checks.take() {
-            match known_value(check.holds) {
+            match self.known(check.holds) {
                 None => undecided.push(check),
-                Some(0) => return Err(Error::Message(check.to_string())),
+                Some(0) => {
+                    let numbers = check.numbers.iter().map(|&it| self.simplify(it)).collect();
+                    return Err(Error::Message(Check { numbers, ..check }.to_string()));
+                }
                 Some(_) => {}
             }
         }

@@ -48,6 +48,11 @@ impl Element {
         self.scalar.is_float()
     }
 
+    /// The type that formulas and sums are computed in: f32 for a narrower float, else this.
+    pub fn widened(self) -> Self {
+        if self.is_float() && self.scalar.width() < 32 { ScalarType::F32.into() } else { self }
+    }
+
     /// The least and the greatest value of an integer type.
     pub fn range(self) -> (i128, i128) {
         let width = self.scalar.width();

@@ -6,13 +6,18 @@
 mod check;
 pub mod dims;
 mod element;
+mod folding;
 pub mod graph;
 pub mod image;
 mod inference;
+mod ranges;
+mod rule;
 
 pub use check::{Check, Checks, evaluate, known_value};
 pub use element::Element;
-pub use inference::{InferShape, inferred_type};
+pub use folding::folded;
+pub use inference::{InferShape, inferred_type, inferred_types};
+pub use rule::{ShapeRule, Shapes, dimension, dimensions};
 
 use ferrolect_framework::Dialect;
 

@@ -1,6 +1,7 @@
 //! Which entries of a shape are known while compiling, by looking at the ops that compute it.
 
 use super::{ArithmeticOp, ConcatOp, FromTensorOp, OfOp, SliceOp, ToTensorOp, length};
+use crate::folding::Known;
 use crate::{Checks, Element, known_value};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::Program;
@@ -16,7 +17,7 @@ pub fn known_entries(shape: Value) -> Vec<Extent> {
 }
 
 /// The entries of `op`'s result, given the constants that a folder is told of.
-pub(super) fn entries_of<'a>(op: Op<'a>, constants: Constants<'a>) -> Vec<Extent> {
+pub(super) fn entries_of<'a>(op: Op<'a>, constants: Known<'a>) -> Vec<Extent> {
     let assumed =
         op.operands().into_iter().filter_map(|operand| Some((operand, constants.get(operand)?)));
     Search { assumed: assumed.collect(), ..Search::default() }.entries(op.result(0))

@@ -6,6 +6,7 @@ mod known;
 pub use known::known_entries;
 
 use crate::Checks;
+use crate::folding::{Folder, Known};
 use ferrolect_framework::ir::Elements;
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::Program;
@@ -36,7 +37,7 @@ fn check_length(length: i64) -> Result {
 }
 
 /// Folds an op whose entries are all known, even if those of its operands are not.
-fn fold_known<'a>(op: Op<'a>, constants: Constants<'a>) -> Option<Folded<'a>> {
+fn fold_known<'a>(op: Op<'a>, constants: Known<'a>) -> Option<Folded<'a>> {
     let entries: Vec<_> = known::entries_of(op, constants).into_iter().collect::<Option<_>>()?;
     Some(op.context().integers_attr(&entries).into())
 }
@@ -87,8 +88,8 @@ impl<'a> Verify<'a> for OfOp<'a> {
     }
 }
 
-impl<'a> Fold<'a> for OfOp<'a> {
-    fn fold(self, constants: Constants<'a>) -> Option<Folded<'a>> {
+impl<'a> Folder<'a> for OfOp<'a> {
+    fn folded(self, constants: Known<'a>) -> Option<Folded<'a>> {
         fold_known(*self, constants)
     }
 }
@@ -109,8 +110,8 @@ impl<'a> Verify<'a> for FromTensorOp<'a> {
     }
 }
 
-impl<'a> Fold<'a> for FromTensorOp<'a> {
-    fn fold(self, constants: Constants<'a>) -> Option<Folded<'a>> {
+impl<'a> Folder<'a> for FromTensorOp<'a> {
+    fn folded(self, constants: Known<'a>) -> Option<Folded<'a>> {
         let round_trip = || Some(self.tensor().definer()?.cast::<ToTensorOp>()?.shape().into());
         fold_known(*self, constants).or_else(round_trip)
     }
@@ -122,8 +123,8 @@ impl<'a> Verify<'a> for ToTensorOp<'a> {
     }
 }
 
-impl<'a> Fold<'a> for ToTensorOp<'a> {
-    fn fold(self, constants: Constants<'a>) -> Option<Folded<'a>> {
+impl<'a> Folder<'a> for ToTensorOp<'a> {
+    fn folded(self, constants: Known<'a>) -> Option<Folded<'a>> {
         let r#type = self.tensor().ty();
         if let Some(entries) = constants.get(self.shape()).and_then(Attr::as_integers) {
             let bits: Vec<_> = entries.iter().map(|&entry| entry as u64).collect();
@@ -140,8 +141,8 @@ impl<'a> InferTypes<'a> for ConcatOp<'a> {
     }
 }
 
-impl<'a> Fold<'a> for ConcatOp<'a> {
-    fn fold(self, constants: Constants<'a>) -> Option<Folded<'a>> {
+impl<'a> Folder<'a> for ConcatOp<'a> {
+    fn folded(self, constants: Known<'a>) -> Option<Folded<'a>> {
         // A part as long as the whole has only empty parts beside it.
         let whole = || {
             self.parts().into_iter().find(|part| part.ty() == self.shape().ty()).map(Folded::Value)
@@ -161,8 +162,8 @@ impl<'a> InferTypes<'a> for SliceOp<'a> {
     }
 }
 
-impl<'a> Fold<'a> for SliceOp<'a> {
-    fn fold(self, constants: Constants<'a>) -> Option<Folded<'a>> {
+impl<'a> Folder<'a> for SliceOp<'a> {
+    fn folded(self, constants: Known<'a>) -> Option<Folded<'a>> {
         fold_known(*self, constants)
             .or((self.source().ty() == self.shape().ty()).then_some(self.source().into()))
     }
@@ -179,8 +180,8 @@ impl<'a> Verify<'a> for ArithmeticOp<'a> {
     }
 }
 
-impl<'a> Fold<'a> for ArithmeticOp<'a> {
-    fn fold(self, constants: Constants<'a>) -> Option<Folded<'a>> {
+impl<'a> Folder<'a> for ArithmeticOp<'a> {
+    fn folded(self, constants: Known<'a>) -> Option<Folded<'a>> {
         use ArithmeticKind::*;
         let is_all = |operand, value| {
             constants

@@ -2,6 +2,7 @@
 
 use super::{BroadcastToOp, constant};
 use crate::dims::known_entries;
+use crate::folding::{Folder, Known};
 use crate::{Checks, InferShape, known_value};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::{Expr, Program};
@@ -49,9 +50,7 @@ pub fn join<'p>(checks: &Checks<'p>, a: Expr<'p>, b: Expr<'p>) -> Expr<'p> {
 
 /// Requires that a tensor with extents `from` can be broadcast to `to`.
 pub fn require_stretches<'p>(checks: &Checks<'p>, from: &[Expr<'p>], to: &[Expr<'p>]) {
-    for &extent in to {
-        checks.require(extent.ge(0), "cannot make an extent of {}", &[extent]);
-    }
+    to.iter().for_each(|&extent| checks.require_extent(extent));
     for (&from, &to) in
         from.iter().rev().zip(to.iter().rev()).filter(|(from, _)| known_value(**from) != Some(1))
     {
@@ -87,8 +86,8 @@ impl<'a> Verify<'a> for BroadcastToOp<'a> {
     }
 }
 
-impl<'a> Fold<'a> for BroadcastToOp<'a> {
-    fn fold(self, constants: Constants<'a>) -> Option<Folded<'a>> {
+impl<'a> Folder<'a> for BroadcastToOp<'a> {
+    fn folded(self, constants: Known<'a>) -> Option<Folded<'a>> {
         let r#type = self.output().ty();
         let shape = r#type.static_shape()?;
         // A shape that is only known at run time still has to be checked then.

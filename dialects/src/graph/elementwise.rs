@@ -1,6 +1,8 @@
 //! The verifier, shape inference and folder that all elementwise ops share.
 
-use super::{ElementwiseKind, ElementwiseOp, broadcast, constant, simplify};
+use super::{ElementwiseKind, ElementwiseOp, EluOp, LeakyreluOp, broadcast, constant, simplify};
+use crate::folding::{Folder, Known};
+use crate::rule::require_one_element_type;
 use crate::{Element, InferShape, evaluate};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::{Expr, Program};
@@ -18,11 +20,16 @@ impl<'a> ElementwiseOp<'a> {
 
     /// One element of the result, given one of each operand.
     pub fn scalar_function<'p>(self, operands: &[Expr<'p>]) -> Expr<'p> {
-        self.kind().apply(operands, self.element(), element_of(self.output()))
+        let alpha = self.cast().map(EluOp::alpha).or_else(|| self.cast().map(LeakyreluOp::alpha));
+        let alpha =
+            alpha.map(|it| operands[0].program().float(self.element().widened().scalar, it));
+        let operands: Vec<_> = operands.iter().copied().chain(alpha).collect();
+        self.kind().apply(&operands, self.element(), element_of(self.output()))
     }
 }
 
-pub(super) fn element_of(tensor: Value) -> Element {
+/// The element type of an operand or result of a `graph` op.
+pub fn element_of(tensor: Value) -> Element {
     Element::of(tensor.ty()).expect("ODS has checked the element type")
 }
 
@@ -34,26 +41,19 @@ impl<'a> InferShape<'a> for ElementwiseOp<'a> {
 
 impl<'a> Verify<'a> for ElementwiseOp<'a> {
     fn verify(self) -> Result {
-        let operands = self.data_operands();
-        let (element, result) = (operands[0].ty().element(), self.output().ty().element());
-        for other in operands[1..].iter().map(|operand| operand.ty().element()) {
-            ensure!(other == element, "mixes {element} and {other}; convert one with graph.astype");
-        }
-        ensure!(
-            result == element || !self.kind().keeps_element_type(),
-            "result has element type {result}, but the operands give {element}"
-        );
+        let results = if self.kind().keeps_element_type() { self.results() } else { Vec::new() };
+        require_one_element_type(&self.data_operands(), &results)?;
         self.refined_type().map(drop)
     }
 }
 
-impl<'a> Fold<'a> for ElementwiseOp<'a> {
-    fn fold(self, constants: Constants<'a>) -> Option<Folded<'a>> {
+impl<'a> Folder<'a> for ElementwiseOp<'a> {
+    fn folded(self, constants: Known<'a>) -> Option<Folded<'a>> {
         fold_constants(self, constants).or_else(|| simplify::simplify(self, constants))
     }
 }
 
-fn fold_constants<'a>(op: ElementwiseOp<'a>, constants: Constants<'a>) -> Option<Folded<'a>> {
+fn fold_constants<'a>(op: ElementwiseOp<'a>, constants: Known<'a>) -> Option<Folded<'a>> {
     let (operands, r#type) = (op.operands(), op.output().ty());
     let values = operands
         .iter()

@@ -6,6 +6,10 @@
 use super::ElementwiseKind;
 use crate::Element;
 use ferrolect_scalar::{Expr, Op, ScalarType};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
+
+const SELU_SCALE: f64 = 1.0507009873554805;
+const SELU_ALPHA: f64 = 1.6732632423543772;
 
 impl ElementwiseKind {
     /// Whether the result has the element type that the op computes on.
@@ -26,7 +30,7 @@ impl ElementwiseKind {
         )
     }
 
-    /// The op on scalars of type `element`, giving one of type `result`.
+    /// The op on scalars of type `element`, giving one of type `result`. An `alpha` is the last operand.
     pub fn apply<'p>(self, operands: &[Expr<'p>], element: Element, result: Element) -> Expr<'p> {
         use ElementwiseKind::*;
         let [x, y, z] = [0, 1, 2].map(|index| operands[index.min(operands.len() - 1)]);
@@ -110,6 +114,19 @@ impl ElementwiseKind {
             Atanh => x.atanh(),
             Erf => x.erf(),
             Sigmoid => in_f32(x, x, |x, _| sigmoid(x)),
+            Gelu => in_f32(x, x, |x, _| x * (x * FRAC_1_SQRT_2).erf().fma(0.5, 0.5)),
+            GeluTanh => in_f32(x, x, |x, _| gelu_tanh(x)),
+            Silu => in_f32(x, x, |x, _| x * sigmoid(x)),
+            Softplus => in_f32(x, x, |x, _| softplus(x)),
+            Mish => in_f32(x, x, |x, _| x * softplus(x).tanh()),
+            Hardsigmoid => in_f32(x, x, |x, _| hardsigmoid(x)),
+            Hardswish => in_f32(x, x, |x, _| x * hardsigmoid(x)),
+            Selu => in_f32(x, x, |x, _| {
+                x.lt(0).select(x.expm1() * (SELU_SCALE * SELU_ALPHA), x * SELU_SCALE)
+            }),
+            Elu => in_f32(x, y, |x, alpha| x.lt(0).select(x.expm1() * alpha, x)),
+            Leakyrelu => in_f32(x, y, |x, alpha| x.lt(0).select(x * alpha, x)),
+            Prelu => less(x, x.literal(0)).select(x * y, x),
             Popcount => x.ctpop(),
             Clz => x.ctlz(),
             IsNan | IsInf | IsFinite if !is_float => truth(self == IsFinite),
@@ -125,7 +142,7 @@ impl ElementwiseKind {
 }
 
 fn widen(x: Expr) -> Expr {
-    if x.ty().width() < 32 { x.convert(ScalarType::F32) } else { x }
+    x.convert(Element::from(x.ty()).widened().scalar)
 }
 
 /// A formula of several steps, which for f16 and bf16 is rounded only at its end.
@@ -188,6 +205,20 @@ fn integer_power<'p>(base: Expr<'p>, exponent: Expr<'p>, element: Element) -> Ex
 fn sigmoid(x: Expr) -> Expr {
     let small = (-x.abs()).exp();
     x.lt(0).select(small, 1) / (small + 1)
+}
+
+/// `(1 + tanh(u)) / 2` is `sigmoid(2 * u)`, in which nothing cancels.
+fn gelu_tanh(x: Expr) -> Expr {
+    let slope = 2.0 * FRAC_2_SQRT_PI * FRAC_1_SQRT_2;
+    x * sigmoid(x * (x * x).fma(slope * 0.044715, slope))
+}
+
+fn softplus(x: Expr) -> Expr {
+    x.at_least(0) + (-x.abs()).exp().log1p()
+}
+
+fn hardsigmoid(x: Expr) -> Expr {
+    (x + 3).at_least(0).at_most(6) / 6
 }
 
 fn log_add_exp<'p>(x: Expr<'p>, y: Expr<'p>) -> Expr<'p> {

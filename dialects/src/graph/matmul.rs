@@ -1,7 +1,9 @@
 //! `graph.matmul`.
 
-use super::{MatmulOp, broadcast};
-use crate::{Checks, InferShape, known_value};
+use super::{Accumulation, Combiner, MatmulOp, broadcast, constant, convert, element_of};
+use crate::folding::{Folder, Known};
+use crate::{Checks, ShapeRule, Shapes, evaluate};
+use ferrolect_framework::ir::Elements;
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::{Expr, Program};
 
@@ -23,10 +25,8 @@ impl<'p> Product<'p> {
             [lhs, rhs].map(|own| own.split_at(own.len().saturating_sub(2)));
         let (&depth, rows) = lhs_matrix.split_last().expect("the rank is not 0");
         let (&rhs_depth, columns) = rhs_matrix.split_first().expect("the rank is not 0");
-        if depth.id() != rhs_depth.id() {
-            let message = "cannot multiply rows of length {} by columns of length {}";
-            checks.require(depth.eq(rhs_depth), message, &[depth, rhs_depth]);
-        }
+        let message = "cannot multiply rows of length {} by columns of length {}";
+        let depth = checks.require_equal(depth, rhs_depth, message);
 
         let batch = lhs_batch.len().max(rhs_batch.len());
         let mut extents = vec![checks.constant(1); batch];
@@ -37,7 +37,7 @@ impl<'p> Product<'p> {
         }
         extents.extend(rows.iter().chain(columns));
         let (first_column, sum) = (batch + rows.len(), extents.len());
-        extents.push(if known_value(depth).is_some() { depth } else { rhs_depth });
+        extents.push(depth);
         let loops = [
             (batch - lhs_batch.len()..first_column).chain([sum]).collect(),
             (batch - rhs_batch.len()..batch).chain([sum]).chain(first_column..sum).collect(),
@@ -51,28 +51,57 @@ impl<'p> Product<'p> {
     }
 }
 
-impl<'a> InferShape<'a> for MatmulOp<'a> {
-    fn infer_shape(self) -> Result<Option<Vec<Extent>>> {
-        let [lhs, rhs] = [self.lhs(), self.rhs()].map(|operand| operand.ty().shape());
+impl<'a> MatmulOp<'a> {
+    /// Its loops.
+    pub fn product<'p>(self, checks: &Checks<'p>, shapes: &Shapes<'a, 'p>) -> Result<Product<'p>> {
+        let (lhs, rhs) = (shapes.of(self.lhs()), shapes.of(self.rhs()));
         ensure!(
-            lhs.iter().chain(&rhs).all(|shape| !shape.is_empty()),
+            !lhs.is_empty() && !rhs.is_empty(),
             "cannot multiply a tensor of rank 0; use graph.multiply"
         );
-        let Some((lhs, rhs)) = lhs.zip(rhs) else { return Ok(None) };
-        let program = Program::new();
-        let checks = Checks::new(&program);
-        let product = Product::new(&checks, &checks.inputs(&lhs), &checks.inputs(&rhs));
-        checks.undecided()?;
-        Ok(Some(product.result().iter().map(|&extent| known_value(extent)).collect()))
+        Ok(Product::new(checks, lhs, rhs))
     }
 }
 
-impl<'a> Verify<'a> for MatmulOp<'a> {
-    fn verify(self) -> Result {
-        let [lhs, rhs, result] =
-            [self.lhs(), self.rhs(), self.output()].map(|value| value.ty().element());
-        ensure!(lhs == rhs, "mixes {lhs} and {rhs}; convert one with graph.astype");
-        ensure!(result == lhs, "result has element type {result}, but the operands give {lhs}");
-        self.refined_type().map(drop)
+impl<'a> ShapeRule<'a> for MatmulOp<'a> {
+    fn extents<'p>(self, checks: &Checks<'p>, shapes: &Shapes<'a, 'p>) -> Result<Vec<Expr<'p>>> {
+        Ok(self.product(checks, shapes)?.result().to_vec())
+    }
+}
+
+/// The most multiplications that the folder does.
+const MAX_FOLDED_PRODUCTS: i64 = 1 << 16;
+
+impl<'a> Folder<'a> for MatmulOp<'a> {
+    fn folded(self, constants: Known<'a>) -> Option<Folded<'a>> {
+        let r#type = self.output().ty();
+        let shape = r#type.static_shape().filter(|_| constant::is_static(*self, constants))?;
+        let depth = *self.lhs().ty().static_shape()?.last()?;
+        if depth == 0 {
+            return Some(constant::folded(r#type, &[0]));
+        }
+        let [lhs, rhs] = [self.lhs(), self.rhs()].map(|it| constants.get(it)?.as_elements());
+        let (operands, work) = ([lhs?, rhs?], r#type.element_count()?.checked_mul(depth)?);
+        (constant::is_small(r#type) && (1..=MAX_FOLDED_PRODUCTS).contains(&work)).then_some(())?;
+        let program = Program::new();
+        let checks = Checks::new(&program);
+        let product = self.product(&checks, &Shapes::known(*self, &checks)?).ok()?;
+        let nest = [&shape[..], &[depth]].concat();
+        let at_each_iteration = |(elements, loops): (Elements, Vec<Loop>)| {
+            let mut offsets = vec![0; work as usize];
+            for (extent, axis) in elements.ty().static_shape()?.into_iter().zip(loops) {
+                for (offset, index) in offsets.iter_mut().zip(constant::iota(&nest, axis)) {
+                    *offset = *offset * extent as usize + index as usize % extent as usize;
+                }
+            }
+            let values = constant::values(elements);
+            Some(offsets.into_iter().map(|offset| values[offset]).collect())
+        };
+        let operands = operands.into_iter().zip(product.loops).map(at_each_iteration);
+        let sum = Accumulation::new(Combiner::Add, element_of(self.output()));
+        let totals = sum.evaluate(&operands.collect::<Option<Vec<_>>>()?, [&shape, &[depth]]);
+        let program = Program::new();
+        let rounded = convert(program.argument(0, sum.total.scalar), sum.total, sum.element);
+        Some(constant::folded(r#type, &evaluate(rounded, &[&totals])))
     }
 }

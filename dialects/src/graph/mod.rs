@@ -1,17 +1,33 @@
 //! `graph`: tensor ops with NumPy's broadcasting and values.
 
 pub mod broadcast;
+mod combine;
+mod concat;
 pub(crate) mod constant;
 mod elementwise;
 mod functions;
+mod indexing;
 mod kernel;
+mod layers;
+mod layout;
 mod matmul;
 mod permute;
+mod rearrange;
+mod reduce;
+mod reshape;
 mod simplify;
 mod tuple;
+mod window;
 
+pub use combine::{Accumulation, Combiner};
+pub use elementwise::element_of;
 pub use functions::convert;
+pub use indexing::{Scatter, Select, Selection};
+pub use layout::Margins;
 pub use matmul::{Loop, Product};
+pub use rearrange::{ReadIndex, Rearrange};
+pub use reshape::Count;
+pub use window::Placement;
 
 use ferrolect_framework::prelude::*;
 

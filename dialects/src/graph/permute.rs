@@ -2,6 +2,7 @@
 
 use super::{PermuteDimsOp, constant};
 use crate::InferShape;
+use crate::folding::{Folder, Known};
 use ferrolect_framework::prelude::*;
 
 impl PermuteDimsOp<'_> {
@@ -41,8 +42,8 @@ impl<'a> Verify<'a> for PermuteDimsOp<'a> {
     }
 }
 
-impl<'a> Fold<'a> for PermuteDimsOp<'a> {
-    fn fold(self, constants: Constants<'a>) -> Option<Folded<'a>> {
+impl<'a> Folder<'a> for PermuteDimsOp<'a> {
+    fn folded(self, constants: Known<'a>) -> Option<Folded<'a>> {
         let (permutation, r#type) = (self.permutation()?, self.output().ty());
         let undone = || {
             let inner = self.input().definer()?.cast::<Self>()?;
@@ -58,20 +59,20 @@ impl<'a> Fold<'a> for PermuteDimsOp<'a> {
         match input.splat() {
             Some(value) => Some(constant::folded(r#type, &[value])),
             None => constant::is_worth_folding(*self, &[input]).then(|| {
-                constant::folded(r#type, &permuted(&input.stored(), &shape, &permutation))
+                constant::folded(r#type, &constant::permuted(&input.stored(), &shape, &permutation))
             }),
         }
     }
 }
 
-fn permuted(values: &[u64], shape: &[i64], permutation: &[usize]) -> Vec<u64> {
-    if values.is_empty() {
-        return Vec::new();
+impl<'a> Canonicalize<'a> for PermuteDimsOp<'a> {
+    fn canonicalize(self, builder: &Builder<'a>) -> Option<Vec<Value<'a>>> {
+        let inner = self.input().definer()?.cast::<Self>()?;
+        let (first, second) = (inner.permutation()?, self.permutation()?);
+        // A type that says more than its operand's is a check at run time.
+        let inferred = inner.infer_shape().ok()?;
+        (inferred == inner.output().ty().shape() && first.len() == second.len()).then_some(())?;
+        let axes: Vec<_> = second.into_iter().map(|axis| first[axis] as i64).collect();
+        Some(Self::build(builder, self.output().ty(), inner.input(), Some(&axes)).results())
     }
-    let offsets = permutation.iter().fold(vec![0], |outer: Vec<i64>, &axis| {
-        let stride: i64 = shape[axis + 1..].iter().product();
-        let row = |start: i64| (0..shape[axis]).map(move |index| start + index * stride);
-        outer.into_iter().flat_map(row).collect()
-    });
-    offsets.into_iter().map(|offset| values[offset as usize]).collect()
 }

@@ -3,6 +3,7 @@
 use super::elementwise::element_of;
 use super::{ElementwiseKind, ElementwiseOp, constant};
 use crate::Element;
+use crate::folding::Known;
 use ferrolect_framework::prelude::*;
 
 enum Simpler<'a> {
@@ -10,7 +11,7 @@ enum Simpler<'a> {
     Splat(u64),
 }
 
-pub fn simplify<'a>(op: ElementwiseOp<'a>, constants: Constants<'a>) -> Option<Folded<'a>> {
+pub fn simplify<'a>(op: ElementwiseOp<'a>, constants: Known<'a>) -> Option<Folded<'a>> {
     let r#type = op.output().ty();
     match identity(op, constants)? {
         Simpler::Value(value) => {
@@ -39,7 +40,7 @@ fn fits_into(operand: Type, result: Type) -> bool {
             .all(|(own, extent)| own == 1 || Some(own) == extent)
 }
 
-fn identity<'a>(op: ElementwiseOp<'a>, constants: Constants<'a>) -> Option<Simpler<'a>> {
+fn identity<'a>(op: ElementwiseOp<'a>, constants: Known<'a>) -> Option<Simpler<'a>> {
     use ElementwiseKind::*;
     use Simpler::{Splat, Value};
     let (kind, element) = (op.kind(), op.element());
