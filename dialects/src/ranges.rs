@@ -117,6 +117,7 @@ fn result_range(op: Op, operands: &[Expr], ranges: &[Range]) -> Option<Range> {
         Op::MaxSI => Some((a.0.max(b.0), a.1.max(b.1))),
         Op::AbsI => Some((0, a.0.checked_abs()?.max(a.1.checked_abs()?))),
         Op::DivSI | Op::DivUI | Op::FloorDivSI if divides_naturals => corners(i64::checked_div),
+        Op::RemSI | Op::RemUI if b == (1, 1) => Some((0, 0)),
         Op::RemSI | Op::RemUI if divides_naturals => Some((0, a.1.min(b.1 - 1))),
         Op::CmpI(predicate) => {
             let holds =

@@ -5,9 +5,10 @@
 //! pipeline can run that; ours reads the numbers off the call and hands them to the caller.
 
 use crate::emit::{Emit, Emitter, Index};
-use ferrolect_dialects::{Checks, known_value};
+use ferrolect_dialects::Checks;
 use ferrolect_framework::prelude::*;
-use ferrolect_scalar::{Expr, Program};
+use ferrolect_scalar::{Expr, NodeId, Program};
+use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
 const CARRIER: &str = "ferrolect.check";
@@ -19,6 +20,8 @@ pub struct ShapeCode<'a, 'p> {
     builder: Builder<'a>,
     emitter: RefCell<Emitter<'a>>,
     inputs: RefCell<Vec<(Expr<'p>, Value<'a>)>>,
+    /// The `index` value of each expression that has been asked for as an extent.
+    extents: RefCell<FxHashMap<NodeId, Value<'a>>>,
 }
 
 impl<'a, 'p> ShapeCode<'a, 'p> {
@@ -29,6 +32,7 @@ impl<'a, 'p> ShapeCode<'a, 'p> {
             builder: *builder,
             emitter: Emitter::new(*builder, None).into(),
             inputs: RefCell::default(),
+            extents: RefCell::default(),
         }
     }
 
@@ -52,13 +56,31 @@ impl<'a, 'p> ShapeCode<'a, 'p> {
         inputs.iter().map(|&input| self.input(input)).collect()
     }
 
+    /// [`Self::input`] for the extents of a tensor, which are not negative.
+    pub fn extents(&self, extents: &[Index<'a>]) -> Vec<Expr<'p>> {
+        let extents = self.inputs(extents);
+        extents.iter().for_each(|&extent| self.checks.assume(extent, 0, i64::MAX));
+        extents
+    }
+
+    /// [`Self::input`] for the entries of a shape, of which those of type `index` are extents.
+    pub fn entries(&self, entries: &[Index<'a>]) -> Vec<Expr<'p>> {
+        let entry = |&entry: &Index<'a>| match entry.as_value().is_some_and(|it| it.ty().is_index())
+        {
+            true => self.extents(&[entry])[0],
+            false => self.input(entry),
+        };
+        entries.iter().map(entry).collect()
+    }
+
     /// An expression as an `i64` value.
     pub fn integer(&self, expr: Expr<'p>) -> Value<'a> {
-        self.emitter.borrow_mut().emit_folded(expr)
+        self.emitter.borrow_mut().emit_folded(self.checks.simplify(expr))
     }
 
     /// An expression as an extent.
     pub fn extent(&self, expr: Expr<'p>) -> Index<'a> {
+        let expr = self.checks.simplify(expr);
         let given = self
             .inputs
             .borrow()
@@ -71,19 +93,29 @@ impl<'a, 'p> ShapeCode<'a, 'p> {
                 self.builder.context().index(),
             )
         };
-        known_value(expr).map_or_else(|| Index::Dynamic(value()), Index::Static)
+        match self.checks.known(expr) {
+            Some(known) => Index::Static(known),
+            None => {
+                Index::Dynamic(*self.extents.borrow_mut().entry(expr.id()).or_insert_with(value))
+            }
+        }
     }
 
     /// The extents of a result, given what its operands make them and what its type promises.
     pub fn result_extents(&self, computed: &[Expr<'p>], declared: Type) -> Vec<Index<'a>> {
+        self.as_declared(computed, declared).into_iter().map(|extent| self.extent(extent)).collect()
+    }
+
+    /// The same as expressions.
+    pub fn as_declared(&self, computed: &[Expr<'p>], declared: Type) -> Vec<Expr<'p>> {
         let declared = declared.shape().unwrap_or(vec![None; computed.len()]);
         let extent = |(axis, (&computed, declared)): (usize, (&Expr<'p>, Extent))| {
-            let Some(declared) = declared else { return self.extent(computed) };
+            let Some(declared) = declared else { return self.checks.simplify(computed) };
             let message = format!(
                 "gives extent {{}} in dimension {axis}, where its result type has {declared}"
             );
             self.checks.require(computed.eq(declared), message, &[computed]);
-            Index::Static(declared)
+            self.checks.constant(declared)
         };
         computed.iter().zip(declared).enumerate().map(extent).collect()
     }

@@ -25,7 +25,7 @@ mod target;
 mod to_linalg;
 pub mod tosa;
 
-pub use graph::{InferShapes, Level, ValidateImage, pin_argument};
+pub use graph::{Decompose, InferShapes, Level, ValidateImage, pin_argument};
 pub use intrinsics::LowerIntrinsics;
 pub use pipelines::{ToLinalg, ToLlvm};
 pub use target::Architecture;
@@ -39,6 +39,7 @@ pub static EXTENSION: Extension =
     Extension::new("Ferrolect", &ferrolect_dialects::DIALECTS, || {
         register(limits::CheckLimits);
         register(InferShapes);
+        register(Decompose::default());
         register(ValidateImage::default());
         register(to_linalg::ConvertDims);
         register(to_linalg::ConvertImage);

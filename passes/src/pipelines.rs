@@ -32,6 +32,7 @@ impl Pipeline for ToLinalg {
             "convert-from-tosa",
             CANONICALIZE,
             "graph-infer-shapes",
+            "graph-decompose",
             "ferrolect-check-limits",
             CANONICALIZE,
             "cse",

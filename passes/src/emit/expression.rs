@@ -1,6 +1,6 @@
 //! Turns scalar expressions into `arith` and `math` ops, on scalars or on vectors.
 
-use super::{Emit, VectorOps, with_lanes};
+use super::{Emit, Index, VectorOps, with_lanes};
 use ferrolect_dialects::{Element, evaluate};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::{
@@ -22,13 +22,25 @@ pub fn scalar_op(op: Op) -> Option<scalar::Op> {
 pub struct Emitter<'a> {
     builder: Builder<'a>,
     lanes: Option<usize>,
+    /// Whether `i64` stands for `index`.
+    is_for_indices: bool,
     values: FxHashMap<NodeId, Value<'a>>,
 }
 
 impl<'a> Emitter<'a> {
     /// An emitter of vectors with this many lanes, or of scalars.
     pub fn new(builder: Builder<'a>, lanes: Option<usize>) -> Self {
-        Self { builder, lanes, values: FxHashMap::default() }
+        Self { builder, lanes, is_for_indices: false, values: FxHashMap::default() }
+    }
+
+    /// An emitter of scalars, in which `i64` expressions become `index` values.
+    pub fn of_indices(builder: Builder<'a>) -> Self {
+        Self { is_for_indices: true, ..Self::new(builder, None) }
+    }
+
+    /// The values of `exprs`, from an emitter of indices.
+    pub fn emit_indices(&mut self, exprs: &[Expr]) -> Vec<Index<'a>> {
+        exprs.iter().map(|&expr| Index::Dynamic(self.emit(expr))).collect()
     }
 
     /// Says that `value` holds `expr`. Every argument must be bound before it is needed.
@@ -37,6 +49,9 @@ impl<'a> Emitter<'a> {
     }
 
     fn type_of(&self, scalar: ScalarType, lanes: Option<usize>) -> Type<'a> {
+        if self.is_for_indices && scalar == ScalarType::I64 {
+            return self.builder.context().index();
+        }
         with_lanes(Element::from(scalar).signless(self.builder.context()), lanes)
     }
 

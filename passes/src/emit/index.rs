@@ -36,6 +36,12 @@ impl<'a> Index<'a> {
         if let Self::Dynamic(value) = self { Some(value) } else { None }
     }
 
+    /// As ops spell such a list: an attribute with a marker for each dynamic one, and those values.
+    pub fn mixed(indices: &[Self], context: Context<'a>) -> (Attr<'a>, Vec<Value<'a>>) {
+        let known: Vec<_> = indices.iter().map(|it| it.as_static().unwrap_or(i64::MIN)).collect();
+        (context.integers_attr(&known), indices.iter().filter_map(|it| it.as_value()).collect())
+    }
+
     /// What a type can say of these extents.
     pub fn shape(extents: &[Self]) -> Vec<Extent> {
         extents.iter().map(|extent| extent.as_static()).collect()

@@ -138,6 +138,23 @@ pub trait Emit<'a> {
         });
     }
 
+    /// `scf.parallel` from 0 to each of `extents`, or just `body` if there is none.
+    fn parallel_loops(&self, extents: &[Index<'a>], body: impl FnOnce(&Builder<'a>, &[Index<'a>])) {
+        let (builder, rank) = (self.builder(), extents.len());
+        if rank == 0 {
+            return body(builder, &[]);
+        }
+        let [starts, steps] = [0, 1].map(|bound| vec![builder.materialize(bound); rank]);
+        let ends: Vec<_> = extents.iter().map(|&extent| builder.materialize(extent)).collect();
+        let op = builder.op("scf.parallel").operand_groups(&[&starts, &ends, &steps, &[]]);
+        let inner = builder.add_block(op.regions(1).build().region(0), &vec![starts[0].ty(); rank]);
+        body(
+            &inner,
+            &inner.block().arguments().into_iter().map(Index::Dynamic).collect::<Vec<_>>(),
+        );
+        inner.op("scf.reduce").build();
+    }
+
     /// `scf.while`. Returns the carried values once `continues` is false.
     fn while_loop(
         &self,
@@ -201,6 +218,44 @@ pub trait Emit<'a> {
             .value(element.memref(&Index::shape(extents)))
     }
 
+    /// `bufferization.to_buffer`, for reading only.
+    fn lend_buffer(&self, tensor: Value<'a>) -> Value<'a> {
+        let shape = tensor.ty().shape().expect("a buffer is ranked");
+        (self.builder().op("bufferization.to_buffer").operands([tensor]))
+            .attribute("read_only", self.builder().context().unit_attr())
+            .value(tensor.ty().element().memref(&shape))
+    }
+
+    /// `bufferization.to_tensor`, of a memref that nothing else will use.
+    fn adopt_buffer(&self, buffer: Value<'a>) -> Value<'a> {
+        let (shape, unit) = (buffer.ty().shape(), self.builder().context().unit_attr());
+        (self.builder().op("bufferization.to_tensor").operands([buffer]))
+            .attribute("restrict", unit)
+            .attribute("writable", unit)
+            .value(buffer.ty().element().tensor(&shape.expect("a buffer is ranked")))
+    }
+
+    /// `tensor.pad`, with so many copies of `fill` before each dimension and after it.
+    fn pad(
+        &self,
+        source: Value<'a>,
+        added: [&[Index<'a>]; 2],
+        fill: Value<'a>,
+        r#type: Type<'a>,
+    ) -> Value<'a> {
+        let (builder, context) = (self.builder(), self.builder().context());
+        let [(static_low, low), (static_high, high)] = added.map(|own| Index::mixed(own, context));
+        let op = (builder.op("tensor.pad").operand_groups(&[&[source], &low, &high]))
+            .attribute("static_low", static_low)
+            .attribute("static_high", static_high)
+            .results([r#type])
+            .regions(1)
+            .build();
+        let border = builder.add_block(op.region(0), &vec![context.index(); added[0].len()]);
+        border.op("tensor.yield").operands([fill]).build();
+        op.result(0)
+    }
+
     /// A tensor or memref as a type with more or fewer static extents.
     fn cast_shape(&self, value: Value<'a>, to: Type<'a>) -> Value<'a> {
         let name = if to.is_tensor() { "tensor.cast" } else { "memref.cast" };
@@ -243,9 +298,23 @@ pub trait Emit<'a> {
         outputs: &[Value<'a>],
         body: impl FnOnce(&Builder<'a>, &[Value<'a>]) -> Vec<Value<'a>>,
     ) -> Op<'a> {
+        self.reduction(inputs, outputs, 0, |inner, elements| body(inner, &elements[..inputs.len()]))
+    }
+
+    /// The same with `combined` reduction loops at the end. `body` gets the outputs' elements too.
+    fn reduction(
+        &self,
+        inputs: &[(Value<'a>, Vec<Option<usize>>)],
+        outputs: &[Value<'a>],
+        combined: usize,
+        body: impl FnOnce(&Builder<'a>, &[Value<'a>]) -> Vec<Value<'a>>,
+    ) -> Op<'a> {
         let (builder, context) = (self.builder(), self.builder().context());
-        let rank = outputs[0].ty().rank().expect("a generic's outputs are ranked");
-        let identity = context.projection_attr(rank, &(0..rank).map(Some).collect::<Vec<_>>());
+        let kept = outputs[0].ty().rank().expect("a generic's outputs are ranked");
+        let rank = kept + combined;
+        let identity = context.projection_attr(rank, &(0..kept).map(Some).collect::<Vec<_>>());
+        let mut iterators = vec![parallel(context); kept];
+        iterators.resize_with(rank, || context.parse_attr("#linalg.iterator_type<reduction>"));
         let maps = inputs
             .iter()
             .map(|(_, loops)| context.projection_attr(rank, loops))
@@ -253,7 +322,7 @@ pub trait Emit<'a> {
         let values: Vec<_> = inputs.iter().map(|input| input.0).collect();
         let op = (builder.op("linalg.generic").operand_groups(&[&values, outputs]))
             .attribute("indexing_maps", context.array_attr(&maps.collect::<Vec<_>>()))
-            .attribute("iterator_types", context.array_attr(&vec![parallel(context); rank]))
+            .attribute("iterator_types", context.array_attr(&iterators))
             .results(outputs.iter().map(|output| output.ty()).filter(|r#type| r#type.is_tensor()))
             .regions(1)
             .build();
@@ -261,10 +330,7 @@ pub trait Emit<'a> {
             op.region(0),
             &values.iter().chain(outputs).map(|value| value.ty().element()).collect::<Vec<_>>(),
         );
-        inner
-            .op("linalg.yield")
-            .operands(body(&inner, &inner.block().arguments()[..inputs.len()]))
-            .build();
+        inner.op("linalg.yield").operands(body(&inner, &inner.block().arguments())).build();
         op
     }
 

@@ -1,7 +1,9 @@
 //! `graph-infer-shapes`.
 
 use crate::emit::{Emit, functions, signature, update_signature};
-use ferrolect_dialects::{inferred_type, is_own_dialect};
+use ferrolect_dialects::dims::{DimsDialect, MAX_LENGTH};
+use ferrolect_dialects::graph::GraphDialect;
+use ferrolect_dialects::{folded, inferred_types, is_own_dialect};
 use ferrolect_framework::ir::Use;
 use ferrolect_framework::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -23,10 +25,7 @@ impl Pass for InferShapes {
             for op in function.descendants() {
                 let types = match op.name() {
                     "func.call" => callee(op).and_then(|name| result_types.get(name)).cloned(),
-                    _ => inferred_type(op)
-                        .map(|r#type| op.blame(r#type))
-                        .transpose()?
-                        .map(|r#type| vec![r#type]),
+                    _ => op.blame(inferred_types(op).transpose())?,
                 };
                 for (result, r#type) in op.results().into_iter().zip(types.into_iter().flatten()) {
                     refine(result, r#type, rewriter);
@@ -40,6 +39,7 @@ impl Pass for InferShapes {
                     "dims.of" => op.verify()?,
                     _ => {}
                 }
+                fold_shape(op, rewriter);
             }
             if let Some(name) = function.symbol_name().filter(|name| !fixed.contains(name)) {
                 result_types.extend(refine_results(function, rewriter).map(|types| (name, types)));
@@ -66,11 +66,27 @@ pub fn pin_argument<'a>(function: Op<'a>, index: usize, r#type: Type<'a>, rewrit
     refine(argument, r#type, rewriter);
     // An op that the type does not suit has to stay valid until inference reports it.
     for place in argument.uses() {
-        if let Some(Err(_)) = inferred_type(place.user) {
+        if let Some(Err(_)) = inferred_types(place.user) {
             rewriter.set_operand(place, rewriter.before(place.user).cast_shape(argument, declared));
         }
     }
     update_signature(function, &signature(function).1, rewriter);
+}
+
+/// Folds an op that a later shape may depend on, so that one walk settles a whole chain of them.
+fn fold_shape<'a>(op: Op<'a>, rewriter: &Rewriter<'a>) {
+    let materialize = match op.dialect() {
+        "dims" => DimsDialect::materialize,
+        "graph" if op.result_count() == 1 => GraphDialect::materialize,
+        _ => return,
+    };
+    let r#type = op.result(0).ty();
+    if (!r#type.is_tensor() || r#type.element_count().is_some_and(|count| count <= MAX_LENGTH))
+        && let Some(Folded::Constant(value)) = folded(op)
+        && let Some(constant) = materialize(&rewriter.before(op), value, r#type)
+    {
+        rewriter.replace(op, &[constant]);
+    }
 }
 
 fn callee(call: Op<'_>) -> Option<&str> {

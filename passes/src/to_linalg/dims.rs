@@ -2,9 +2,9 @@
 
 use super::{Legalizer, convert};
 use crate::checks::ShapeCode;
-use crate::emit::{Emit, Index};
+use crate::emit::{Emit, Index, IndexOps};
 use ferrolect_dialects::dims::{
-    self, ArithmeticOp, ConcatOp, ConstOp, FromTensorOp, OfOp, SliceOp, ToTensorOp,
+    self, ArithmeticKind, ArithmeticOp, ConcatOp, ConstOp, FromTensorOp, OfOp, SliceOp, ToTensorOp,
 };
 use ferrolect_framework::conversion::Converter;
 use ferrolect_framework::ir::Elements;
@@ -97,15 +97,19 @@ fn arithmetic<'a>(
     let program = Program::new();
     let code = ShapeCode::new(&program, converter);
     let [lhs, rhs] =
-        [op.lhs(), op.rhs()].map(|operand| code.inputs(&legalizer.entries(operand, converter)));
-    let results: Vec<_> = lhs
-        .into_iter()
-        .zip(rhs)
-        .map(|(lhs, rhs)| op.kind().apply(&code.checks, lhs, rhs))
-        .collect();
+        [op.lhs(), op.rhs()].map(|operand| code.entries(&legalizer.entries(operand, converter)));
+    let results: Vec<_> =
+        lhs.iter().zip(&rhs).map(|(&lhs, &rhs)| op.kind().apply(&code.checks, lhs, rhs)).collect();
     code.assert_all(*op, legalizer.rewriter)?;
-    Ok(shape(
-        &results.into_iter().map(|result| code.integer(result).into()).collect::<Vec<_>>(),
-        converter,
-    ))
+    let entry = |(index, &result): (usize, _)| {
+        let is_natural = [&lhs, &rhs].map(|own| code.checks.known(own[index].lt(0)) == Some(0));
+        let stays_natural = op.kind() != ArithmeticKind::Subtract && is_natural == [true; 2];
+        match code.checks.known(result) {
+            Some(known) => Index::Static(known),
+            // The maximum changes nothing, but tells the next pass that this is no reshape's -1.
+            None if stays_natural => converter.max(code.extent(result), 0),
+            None => code.integer(result).into(),
+        }
+    };
+    Ok(shape(&results.iter().enumerate().map(entry).collect::<Vec<_>>(), converter))
 }

@@ -1,10 +1,13 @@
 //! `convert-graph-to-linalg`.
 
 use super::map::{Generics, Operand};
-use super::{Legalizer, convert, convert_constant, kernel, matrix};
+use super::{ConvertDims, Legalizer, as_result, convert, convert_constant, kernel, ops};
 use crate::checks::ShapeCode;
-use crate::emit::Index;
-use ferrolect_dialects::graph::{self, BroadcastToOp, ConstantOp, ElementwiseOp, broadcast};
+use crate::emit::{Emit, Index};
+use crate::graph::Decompose;
+use ferrolect_dialects::graph::{
+    self, BroadcastToOp, ConstantOp, ElementwiseOp, PermuteDimsOp, broadcast,
+};
 use ferrolect_framework::conversion::{Conversion, Converter};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::Program;
@@ -19,7 +22,7 @@ pub type Legalization = Arc<
         + Sync,
 >;
 
-/// Turns each `graph` op into a `linalg.generic`, with checks on its dynamic shapes before it.
+/// Turns each `graph` op into `linalg.generic`s and views, with checks on its dynamic shapes before it.
 #[derive(Clone, Default)]
 pub struct ConvertGraph {
     custom: Vec<(&'static str, Legalization)>,
@@ -51,6 +54,10 @@ impl Pass for ConvertGraph {
     const DIALECTS: &[&str] = super::DIALECTS;
 
     fn run<'a>(&self, module: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
+        let keep = self.custom.iter().map(|custom| custom.0).collect();
+        if (Decompose { keep }).decompose_all(module, rewriter)? {
+            ConvertDims.run(module, rewriter)?;
+        }
         let lowering = &Lowering {
             legalizer: Legalizer::new(rewriter),
             joins: RefCell::default(),
@@ -58,12 +65,11 @@ impl Pass for ConvertGraph {
         };
         let kernels = &kernel::Kernels::of(module);
         convert(module, rewriter, graph::DIALECT.name, |conversion| {
-            let builtin = conversion
+            let builtin = ops::add_patterns(conversion, &lowering.legalizer)
                 .pattern(|op: ConstantOp, converter| convert_constant(*op, converter))
                 .pattern(|op, converter| lowering.elementwise(op, converter))
                 .pattern(|op, converter| lowering.broadcast_to(op, converter))
-                .pattern(|op, converter| matrix::matmul(op, &lowering.legalizer, converter))
-                .pattern(|op, converter| matrix::permute(op, &lowering.legalizer, converter))
+                .pattern(|op, converter| lowering.permute(op, converter))
                 .pattern(|op, converter| kernels.call(op, &lowering.legalizer, converter));
             self.custom.iter().fold(builtin, |conversion: Conversion, (name, legalization)| {
                 conversion
@@ -146,6 +152,26 @@ impl<'a> Lowering<'a, '_> {
         Ok(joined)
     }
 
+    fn permute(
+        &self,
+        op: PermuteDimsOp<'a>,
+        converter: &Converter<'a, '_>,
+    ) -> Result<Vec<Value<'a>>> {
+        let (input, own) = self.operand(op.input(), converter)?;
+        let permutation = op.permutation().expect("the input is ranked");
+        let program = Program::new();
+        let code = ShapeCode::new(&program, converter);
+        let permuted: Vec<_> = permutation.iter().map(|&axis| code.input(own[axis])).collect();
+        let extents = code.result_extents(&permuted, op.output().ty());
+        code.assert_all(*op, self.legalizer.rewriter)?;
+
+        let loops = (0..own.len()).map(|axis| permutation.iter().position(|&from| from == axis));
+        let output = converter.empty(input.ty().element(), &extents);
+        let generic =
+            converter.generic(&[(input, loops.collect())], &[output], |_, read| read.into());
+        Ok(as_result(*op, generic.result(0), converter))
+    }
+
     fn broadcast_to(
         &self,
         op: BroadcastToOp<'a>,
@@ -154,7 +180,7 @@ impl<'a> Lowering<'a, '_> {
         let input = self.operand(op.input(), converter)?;
         let program = Program::new();
         let code = ShapeCode::new(&program, converter);
-        let asked = code.inputs(&self.legalizer.entries(op.shape(), converter));
+        let asked = code.entries(&self.legalizer.entries(op.shape(), converter));
         broadcast::require_stretches(&code.checks, &code.inputs(&input.1), &asked);
         let extents = code.result_extents(&asked, op.output().ty());
         code.assert_all(*op, self.legalizer.rewriter)?;

@@ -25,7 +25,7 @@ impl<'a> Kernels<'a> {
         converter: &Converter<'a, '_>,
     ) -> Result<Vec<Value<'a>>> {
         let callee = self.0.get(op.callee()).ok_or("lies in a nested module")?;
-        let (inputs, unit) = (op.inputs(), converter.context().unit_attr());
+        let inputs = op.inputs();
         let mut parameters = signature(*callee).0;
         let outputs = op.shaped_outputs().into_iter().zip(parameters.split_off(inputs.len()));
 
@@ -33,8 +33,7 @@ impl<'a> Kernels<'a> {
         let mut buffers = Vec::new();
         for (input, parameter) in inputs.iter().zip(parameters) {
             let tensor = converter.cast_shape(converter.convert(*input), tensor_of(parameter));
-            let buffer = converter.op("bufferization.to_buffer").operands([tensor]);
-            buffers.push(buffer.attribute("read_only", unit).value(parameter));
+            buffers.push(converter.lend_buffer(tensor));
         }
         for ((output, shape), parameter) in outputs {
             let program = Program::new();
@@ -53,11 +52,8 @@ impl<'a> Kernels<'a> {
         converter.call(op.callee(), &buffers, &[]);
 
         let result = |(buffer, output): (Value<'a>, Value<'a>)| {
-            let tensor = (converter.op("bufferization.to_tensor").operands([buffer]))
-                .attribute("restrict", unit)
-                .attribute("writable", unit)
-                .value(tensor_of(buffer.ty()));
-            converter.cast_shape(tensor, converter.convert_type(output.ty()))
+            converter
+                .cast_shape(converter.adopt_buffer(buffer), converter.convert_type(output.ty()))
         };
         Ok(buffers.split_off(inputs.len()).into_iter().zip(op.outputs()).map(result).collect())
     }
