@@ -25,6 +25,7 @@ mod library;
 mod llvm;
 mod model;
 mod offload;
+mod onnx;
 mod profile;
 mod signature;
 mod split;
@@ -35,6 +36,7 @@ pub use compile::{Emit, Target};
 pub use cpu::Cpu;
 pub use error::Error;
 pub use ferrolect_framework::link_mlir;
+pub use ferrolect_onnx::supported_ops as supported_onnx_ops;
 pub use ferrolect_passes::EXTENSION;
 pub use ferrolect_passes::partition;
 pub use ferrolect_runtime::{

@@ -1,9 +1,11 @@
 //! Reads a model, and narrows its inputs.
 
 use crate::Error;
+use crate::onnx::Pending;
 use crate::signature::{self, Input};
 use crate::stages::Watcher;
 use ferrolect_framework::Source;
+use ferrolect_framework::ir::Blob;
 use ferrolect_framework::melior::{self, ir::Module};
 use ferrolect_framework::prelude::{Op, Rewriter};
 use ferrolect_passes::emit::{functions, is_public};
@@ -25,6 +27,8 @@ pub struct Model<'c> {
     /// Shared libraries that define the functions which the module only declares.
     pub(crate) libraries: Vec<PathBuf>,
     pub(crate) watchers: Vec<Watcher<'c>>,
+    /// An ONNX model that the module is still to be made from, once the inputs are pinned.
+    pub(crate) onnx: Option<Pending<'c>>,
 }
 
 impl Default for Compiler {
@@ -42,11 +46,12 @@ impl Compiler {
         Self { context }
     }
 
-    /// Reads MLIR text or bytecode. `function` defaults to `main`, or the only public function.
+    /// Reads MLIR text, bytecode or ONNX. `function` defaults to `main`, or the only public function.
+    ///
+    /// Weights are read when they are needed, so the files must not change until it is compiled.
     pub fn open(&self, path: &Path, function: Option<&str>) -> Result<Model<'_>, Error> {
-        let bytes =
-            std::fs::read(path).map_err(|cause| Error::Read { path: path.into(), cause })?;
-        self.parse(&path.display().to_string(), &bytes, function)
+        let file = Blob::map(path).map_err(|cause| Error::Read { path: path.into(), cause })?;
+        self.read(&path.display().to_string(), file, Some(path), function)
     }
 
     /// Like [`Self::open`], from memory. Diagnostics call the source `name`.
@@ -56,18 +61,38 @@ impl Compiler {
         bytes: &[u8],
         function: Option<&str>,
     ) -> Result<Model<'_>, Error> {
+        let copy =
+            Blob::copy_of(bytes).map_err(|cause| Error::Read { path: name.into(), cause })?;
+        self.read(name, copy, None, function)
+    }
+
+    fn read(
+        &self,
+        name: &str,
+        file: Blob,
+        path: Option<&Path>,
+        function: Option<&str>,
+    ) -> Result<Model<'_>, Error> {
+        if !ferrolect_onnx::is_onnx(name.as_ref(), file.bytes()) {
+            return self.read_mlir(name, file, function);
+        }
+        let pending = Pending::read(&self.context, name, file, path, function)?;
+        let empty = Module::new(melior::ir::Location::unknown(&self.context));
+        let model = Model::new(empty, Source::new(&self.context), ferrolect_onnx::FUNCTION.into());
+        Ok(Model { inputs: pending.inputs(), onnx: Some(pending), ..model })
+    }
+
+    fn read_mlir(
+        &self,
+        name: &str,
+        file: Blob,
+        function: Option<&str>,
+    ) -> Result<Model<'_>, Error> {
         let (source, module) =
-            Source::parse(&self.context, name, bytes).map_err(Error::Diagnostics)?;
+            Source::parse_blob(&self.context, name, file).map_err(Error::Diagnostics)?;
         let function = choose_function(Op::from(&module), function)
             .map_err(|problem| Error::Request(format!("'{name}' {problem}")))?;
-        let mut model = Model {
-            module,
-            source,
-            function,
-            inputs: Vec::new(),
-            libraries: Vec::new(),
-            watchers: Vec::new(),
-        };
+        let mut model = Model::new(module, source, function);
         if ferrolect_passes::emit::signature(model.entry())
             .0
             .iter()
@@ -117,17 +142,21 @@ fn find_function<'a>(module: Op<'a>, name: &str) -> Op<'a> {
         .expect("no pass removes a public function")
 }
 
-impl Model<'_> {
+impl<'c> Model<'c> {
+    fn new(module: Module<'c>, source: Source<'c>, function: String) -> Self {
+        let (inputs, libraries, watchers) = Default::default();
+        Self { module, source, function, inputs, libraries, watchers, onnx: None }
+    }
+
     /// What the function takes.
     pub fn inputs(&self) -> &[Input] {
         &self.inputs
     }
 
-    /// Narrows an input to a type that it admits, so that the code is specialized to that type.
-    pub fn pin(&mut self, index: usize, pinned: &TensorType) -> Result<(), Error> {
+    pub(crate) fn check_admits(&self, index: usize, pinned: &TensorType) -> Result<(), Error> {
         let input = self
             .inputs
-            .get_mut(index)
+            .get(index)
             .ok_or_else(|| Error::Request(format!("there is no input {index}")))?;
         let expected = input.with_rank(pinned.extents.len()).tensor_type;
         let narrows = |(own, pinned): (&crate::Extent, &crate::Extent)| {
@@ -144,7 +173,13 @@ impl Model<'_> {
             }
             .into());
         }
-        input.extents = Some(pinned.extents.clone());
+        Ok(())
+    }
+
+    /// Narrows an input to a type that it admits, so that the code is specialized to that type.
+    pub fn pin(&mut self, index: usize, pinned: &TensorType) -> Result<(), Error> {
+        self.check_admits(index, pinned)?;
+        self.inputs[index].extents = Some(pinned.extents.clone());
         let shape: Vec<_> = pinned
             .extents
             .iter()
@@ -156,6 +191,10 @@ impl Model<'_> {
                 }
             })
             .collect();
+        if let Some(pending) = &mut self.onnx {
+            pending.pin(index, shape);
+            return Ok(());
+        }
         self.edit(|entry, rewriter| {
             let declared = ferrolect_passes::emit::signature(entry).0[index];
             if declared.is_tensor() {
@@ -172,6 +211,7 @@ impl Model<'_> {
         &mut self,
         change: impl for<'a> FnOnce(Op<'a>, &Rewriter<'a>),
     ) -> Result<(), Error> {
+        self.import()?;
         let edited = Rewriter::edit(&mut self.module, |module, rewriter| {
             change(find_function(module, &self.function), rewriter);
             Ok(())

@@ -76,9 +76,14 @@ fn describe(r#type: Type, attributes: Option<Attr>) -> Option<Input> {
     let r#type = ShapeType::cast(r#type)
         .map_or(r#type, |shape| r#type.context().integer(64).tensor(&[Some(shape.length())]));
     let element = Element::of(r#type).filter(|_| r#type.is_tensor() || r#type.bits().is_some())?;
-    let integer = |signed, unsigned| {
-        if element.unsigned || attribute(UNSIGNED).is_some() { unsigned } else { signed }
-    };
+    let element =
+        Element { unsigned: element.unsigned || attribute(UNSIGNED).is_some(), ..element };
+    let shape = if r#type.is_tensor() { r#type.shape() } else { Some(Vec::new()) };
+    Some(input(attribute(NAME).and_then(Attr::as_str), element, shape.as_deref()))
+}
+
+pub fn input(name: Option<&str>, element: Element, shape: Option<&[Extent]>) -> Input {
+    let integer = |signed, unsigned| if element.unsigned { unsigned } else { signed };
     let element_type = match element.scalar {
         ScalarType::I1 => ElementType::I1,
         ScalarType::I8 => integer(ElementType::I8, ElementType::U8),
@@ -90,13 +95,9 @@ fn describe(r#type: Type, attributes: Option<Attr>) -> Option<Input> {
         ScalarType::F32 => ElementType::F32,
         ScalarType::F64 => ElementType::F64,
     };
-    let shape = if r#type.is_tensor() { r#type.shape() } else { Some(Vec::new()) };
-    let extent = |extent: Extent| {
+    let extent = |extent: &Extent| {
         extent.map_or(runtime::Extent::Dynamic, |extent| runtime::Extent::Static(extent as usize))
     };
-    Some(Input {
-        name: attribute(NAME).and_then(Attr::as_str).map(String::from),
-        element_type,
-        extents: shape.map(|shape| shape.into_iter().map(extent).collect()),
-    })
+    let extents = shape.map(|shape| shape.iter().map(extent).collect());
+    Input { name: name.map(String::from), element_type, extents }
 }

@@ -19,6 +19,7 @@ impl<'c> Model<'c> {
 
     /// Verifies once at the end: MLIR is built without assertions, so bad IR must not reach LLVM.
     pub(crate) fn run(&mut self, pipeline: &str) -> Result<(), Error> {
+        self.import()?;
         let outcome = self.run_passes(pipeline).and_then(|()| {
             self.begin("verify");
             Op::from(&self.module).verify()

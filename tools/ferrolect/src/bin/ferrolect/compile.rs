@@ -1,10 +1,11 @@
 //! `ferrolect compile`.
 
-use crate::inputs;
+use crate::inputs::Shapes;
 use crate::options::ModelOptions;
+use crate::progress;
 use crate::timing::Timing;
-use anyhow::{Context, Result, ensure};
-use ferrolect::{Compiler, Emit, Extent, TensorType};
+use anyhow::{Result, ensure};
+use ferrolect::{Compiler, Emit};
 use ferrolect_files::Outputs;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -19,9 +20,8 @@ pub struct Arguments {
     /// Where to write it; - for standard output. A library gets its header beside it
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
-    /// Pin an input's dimensions, by position or by name, as in 1x3x224x224; ? keeps one dynamic
-    #[arg(long = "shape", value_name = "[NAME=]SHAPE")]
-    shapes: Vec<String>,
+    #[command(flatten)]
+    shapes: Shapes,
     /// Compile for another machine, such as aarch64-linux-gnu
     #[arg(long)]
     triple: Option<String>,
@@ -44,16 +44,8 @@ pub fn compile(arguments: &Arguments) -> Result<()> {
     let timing = Timing::start(arguments.model.timing);
     let mut model = compiler.open(&arguments.model.model, arguments.model.function.as_deref())?;
     timing.follow(&mut model);
-    for (index, shape) in inputs::assign(model.inputs(), &arguments.shapes)?.into_iter().enumerate()
-    {
-        if let Some(shape) = shape {
-            let extents = parse_shape(&shape.to_string_lossy())?;
-            model.pin(
-                index,
-                &TensorType { element_type: model.inputs()[index].element_type, extents },
-            )?;
-        }
-    }
+    arguments.shapes.pin(&mut model)?;
+    progress::show(&mut model);
     model.offload_with(&arguments.model.offload)?;
     let mut outputs = Outputs::default();
     if is_library {
@@ -68,14 +60,4 @@ pub fn compile(arguments: &Arguments) -> Result<()> {
     }
     timing.report()?;
     Ok(outputs.commit()?)
-}
-
-fn parse_shape(text: &str) -> Result<Vec<Extent>> {
-    let extent = |part: &str| {
-        if part == "?" { Ok(Extent::Dynamic) } else { part.parse().map(Extent::Static) }
-    };
-    text.split_terminator('x')
-        .map(extent)
-        .collect::<Result<_, _>>()
-        .with_context(|| format!("'{text}' is not a shape like 1x3x224x224"))
 }

@@ -1,9 +1,39 @@
 //! Matches `[NAME=]VALUE` arguments to a model's inputs.
 
-use anyhow::{Result, bail, ensure};
-use ferrolect::Input;
+use anyhow::{Context, Result, bail, ensure};
+use ferrolect::{Extent, Input, Model, TensorType};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+
+#[derive(clap::Args)]
+pub struct Shapes {
+    /// Pin an input's dimensions, by position or by name, as in 1x3x224x224; ? keeps one dynamic
+    #[arg(long = "shape", value_name = "[NAME=]SHAPE")]
+    shapes: Vec<String>,
+}
+
+impl Shapes {
+    pub fn pin(&self, model: &mut Model) -> Result<()> {
+        for (index, shape) in assign(model.inputs(), &self.shapes)?.into_iter().enumerate() {
+            if let Some(shape) = shape {
+                let element_type = model.inputs()[index].element_type;
+                let extents = parse_shape(&shape.to_string_lossy())?;
+                model.pin(index, &TensorType { element_type, extents })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn parse_shape(text: &str) -> Result<Vec<Extent>> {
+    let extent = |part: &str| {
+        if part == "?" { Ok(Extent::Dynamic) } else { part.parse().map(Extent::Static) }
+    };
+    text.split_terminator('x')
+        .map(extent)
+        .collect::<Result<_, _>>()
+        .with_context(|| format!("'{text}' is not a shape like 1x3x224x224"))
+}
 
 /// The value given for each input. Named ones go first; the rest fill the gaps in order.
 ///

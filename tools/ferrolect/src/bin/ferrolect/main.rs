@@ -2,10 +2,12 @@
 
 mod bench;
 mod compile;
+mod import;
 mod inputs;
 mod options;
 mod prepare;
 mod profile;
+mod progress;
 mod run;
 mod timing;
 
@@ -35,6 +37,8 @@ enum Command {
     Bench(bench::Arguments),
     /// Compile a model to a file
     Compile(compile::Arguments),
+    /// Write an ONNX model as MLIR
+    Import(import::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -44,6 +48,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Bench(arguments) => bench::bench(arguments),
         Command::Compile(arguments) => compile::compile(&arguments),
+        Command::Import(arguments) => import::import(&arguments),
     };
     let outcome =
         thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map(|worker| worker.join());

@@ -13,7 +13,7 @@ enum Kind {
 
 #[derive(clap::Args)]
 pub struct ModelOptions {
-    /// MLIR text or bytecode; for run and bench, also a compiled library
+    /// MLIR text, bytecode or ONNX; for run and bench, also a compiled library
     pub model: PathBuf,
     /// The function to compile [default: main, or the only public function]
     #[arg(long, value_name = "NAME")]

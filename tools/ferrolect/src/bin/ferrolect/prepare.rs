@@ -2,6 +2,7 @@
 
 use crate::inputs;
 use crate::options::ModelOptions;
+use crate::progress;
 use crate::timing::Timing;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -94,7 +95,9 @@ impl CallOptions {
             model
                 .pin(index, if stays_loose { &loose } else { &given })
                 .with_context(|| format!("cannot use '{}'", path.display()))?;
+            model.offer_values(index, tensor.view())?;
         }
+        progress::show(&mut model);
         model.offload_with(&self.model.offload)?;
         let session = match &target.gpu {
             Some(gpu) => model.compile_for_gpu(&target.cpu, gpu)?,
