@@ -121,7 +121,7 @@ impl<'a> Bufferizer<'a, '_> {
             ("tensor.concat", Self::concat),
             ("tensor.dim", |_, op, converter| same_op_on_memrefs(op, converter)),
             ("tensor.empty", |this, op, converter| Ok(this.allocate_like(op.result(0), converter))),
-            ("tensor.expand_shape", |_, op, converter| same_op_on_memrefs(op, converter)),
+            ("tensor.expand_shape", |_, op, converter| Ok(super::slices::expand(op, converter))),
             ("tensor.extract", |_, op, converter| extract(op, converter)),
             ("tensor.extract_slice", Self::extract_slice),
             ("tensor.from_elements", |this, op, converter| {

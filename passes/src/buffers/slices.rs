@@ -46,6 +46,13 @@ fn mixed<'a, const N: usize>(op: Op<'a>, first: usize, names: [&str; N]) -> [Vec
     })
 }
 
+/// Upstream cannot lower a `memref.expand_shape` that makes several dynamic extents of one.
+pub fn expand<'a>(op: Op<'a>, converter: &Converter<'a, '_>) -> Value<'a> {
+    let [extents] = mixed(op, 1, ["static_output_shape"]);
+    let view = converter.reshape_buffer(converter.convert(op.operand(0)), &extents);
+    converter.cast_shape(view, buffer_type(op.result(0).ty()))
+}
+
 /// The slice of `extract_slice` or `insert_slice`, and which of its dimensions `part` has. The
 /// others have size 1.
 fn slice<'a>(op: Op<'a>, first: usize, part: Type) -> (Vec<Range<'a>>, Vec<usize>) {

@@ -218,6 +218,20 @@ pub trait Emit<'a> {
             .value(element.memref(&Index::shape(extents)))
     }
 
+    /// `memref.reinterpret_cast` of a row-major buffer to other extents.
+    fn reshape_buffer(&self, buffer: Value<'a>, extents: &[Index<'a>]) -> Value<'a> {
+        let (builder, context) = (self.builder(), self.builder().context());
+        let strides: Vec<_> =
+            (1..=extents.len()).map(|next| builder.product(&extents[next..])).collect();
+        let [(static_sizes, sizes), (static_strides, strides)] =
+            [extents, &strides].map(|own| Index::mixed(own, context));
+        (builder.op("memref.reinterpret_cast").operand_groups(&[&[buffer], &[], &sizes, &strides]))
+            .attribute("static_offsets", context.integers_attr(&[0]))
+            .attribute("static_sizes", static_sizes)
+            .attribute("static_strides", static_strides)
+            .value(buffer.ty().element().memref(&Index::shape(extents)))
+    }
+
     /// `bufferization.to_buffer`, for reading only.
     fn lend_buffer(&self, tensor: Value<'a>) -> Value<'a> {
         let shape = tensor.ty().shape().expect("a buffer is ranked");
