@@ -1,6 +1,7 @@
 //! The extents of tensors and memrefs as SSA values, with one value for extents that are the same.
 
 use crate::emit::{Index, IndexOps};
+use crate::kernel::kept_dimensions;
 use ferrolect_framework::prelude::*;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -28,9 +29,9 @@ impl<'a, 'r> Extents<'a, 'r> {
     }
 
     fn dynamic(&self, value: Value<'a>, axis: usize) -> Index<'a> {
-        let mut chain = vec![value];
+        let mut chain = vec![(value, axis)];
         let extent = loop {
-            let source = chain[chain.len() - 1];
+            let (source, axis) = chain[chain.len() - 1];
             if let Some(&extent) = self.known.borrow().get(&(source, axis)) {
                 break extent;
             }
@@ -44,15 +45,23 @@ impl<'a, 'r> Extents<'a, 'r> {
                         op.operand(shape[..axis].iter().filter(|extent| extent.is_none()).count()),
                     );
                 }
-                Some(op) if op.name() == "linalg.generic" => chain
-                    .push(op.operand(op.operand_count() - op.result_count() + source.position())),
+                Some(op) if op.name() == "linalg.generic" => {
+                    let output = op.operand_count() - op.result_count() + source.position();
+                    chain.push((op.operand(output), axis));
+                }
                 Some(op) if is_cast(op) && op.operand(0).ty().rank() == Some(shape.len()) => {
-                    chain.push(op.operand(0))
+                    chain.push((op.operand(0), axis));
+                }
+                Some(op)
+                    if let Some(kept) = kept_dimensions(op)
+                        .and_then(|kept| kept.iter().position(|&own| own == Some(axis))) =>
+                {
+                    chain.push((op.operand(0), kept));
                 }
                 _ => break self.ask(source, axis),
             }
         };
-        self.known.borrow_mut().extend(chain.into_iter().map(|value| ((value, axis), extent)));
+        self.known.borrow_mut().extend(chain.into_iter().map(|place| (place, extent)));
         extent
     }
 

@@ -45,7 +45,7 @@ pub static EXTENSION: Extension =
         register(to_linalg::ConvertImage);
         register(ConvertGraph::default());
         register(bounds::CheckBounds);
-        register(fuse::Fuse);
+        register(fuse::Fuse::default());
         register(buffers::Bufferize);
         register(cpu::GenerateCpu::default());
         register(instrument::Instrument);

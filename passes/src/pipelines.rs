@@ -9,8 +9,12 @@ const CANONICALIZE: &str = "canonicalize{disable-patterns={\
     '(anonymous namespace)::ForOpTensorCastFolder','{anonymous}::ForOpTensorCastFolder'}}";
 
 /// From linalg on tensors to fused generics on buffers, for every target.
-pub const FUSE_AND_BUFFERIZE: &str = "convert-elementwise-to-linalg,linalg-generalize-named-ops,\
-    ferrolect-check-bounds,ferrolect-fuse,ferrolect-bufferize";
+pub fn fuse_and_bufferize(fuses_reductions: bool) -> String {
+    format!(
+        "convert-elementwise-to-linalg,linalg-generalize-named-ops,ferrolect-check-bounds,\
+        ferrolect-fuse{{reductions={fuses_reductions}}},ferrolect-bufferize"
+    )
+}
 
 /// Simplifies a graph and legalizes it. Only upstream dialects remain, so any pipeline can go on.
 #[derive(Clone, Default)]
@@ -58,7 +62,7 @@ impl ToLlvm {
     pub fn passes_after_linalg(&self) -> String {
         let architecture = self.architecture;
         [
-            FUSE_AND_BUFFERIZE,
+            &fuse_and_bufferize(true),
             &format!("ferrolect-generate-cpu{{arch={architecture}}}"),
             "ferrolect-instrument",
             "ferrolect-plan-buffers",

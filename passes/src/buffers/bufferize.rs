@@ -4,7 +4,7 @@
 //! analysis to do. `ferrolect-plan-buffers` then lets the buffers share memory.
 
 use super::boundaries::is_back_edge;
-use super::{CONSTANT, from_storage, kernels, storage_type, to_storage};
+use super::{constant_buffer, from_storage, kernels, storage_type, to_storage};
 use crate::checks::ShapeCode;
 use crate::emit::{Emit, Index, Names, functions, is_public};
 use crate::extents::Extents;
@@ -178,7 +178,7 @@ impl<'a> Bufferizer<'a, '_> {
     }
 
     fn constant(&self, op: Op<'a>, builder: &Converter<'a, '_>) -> Result<Value<'a>> {
-        let (context, tensor) = (builder.context(), op.result(0).ty());
+        let tensor = op.result(0).ty();
         let mut value = op.attribute("value").ok_or("has no value")?;
         let (element, stored) = (tensor.element(), storage_type(tensor.element()));
         if value.is_resource() {
@@ -226,23 +226,10 @@ impl<'a> Bufferizer<'a, '_> {
             .into();
         }
         let name = self.names.borrow_mut().fresh("constant");
-        (self
-            .rewriter
-            .at_end(self.module.body().expect("a module has a body"))
-            .at(op.location())
-            .op("memref.global"))
-        .attribute("sym_name", context.string_attr(&name))
-        .attribute("sym_visibility", context.string_attr("private"))
-        .attribute("type", buffer_type(tensor))
-        .attribute("initial_value", value)
-        .attribute("constant", context.unit_attr())
-        .attribute("alignment", context.integer(64).integer_attr(64))
-        .build();
-        Ok(builder
-            .op("memref.get_global")
-            .attribute("name", context.symbol_attr(&name))
-            .attribute(CONSTANT, context.unit_attr())
-            .value(buffer_type(tensor)))
+        let module = self.rewriter.at_end(self.module.body().expect("a module has a body"));
+        let global =
+            constant_buffer::declare(&module.at(op.location()), &name, buffer_type(tensor), value);
+        Ok(constant_buffer::get(builder, global))
     }
 
     fn generic(&self, op: Op<'a>, converter: &Converter<'a, '_>) -> Result<Vec<Value<'a>>> {

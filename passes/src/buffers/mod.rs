@@ -2,13 +2,16 @@
 
 mod boundaries;
 mod bufferize;
+pub mod constant_buffer;
 mod kernels;
+mod part;
 mod slices;
 mod slots;
 mod storage;
 
 pub use bufferize::Bufferize;
 pub use kernels::referenced_symbols;
+pub use part::Part;
 pub use slots::PlanBuffers;
 pub use storage::{from_storage, storage_type, to_storage};
 

@@ -3,6 +3,7 @@
 //! The vectors are several registers wide. LLVM splits them, which unrolls the loop and interleaves
 //! the copies, while MLIR and LLVM's IR passes see the body only once.
 
+use super::reduce::Fold;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
 use crate::kernel::scope::Scope;
 use crate::kernel::{Id, Node};
@@ -53,7 +54,15 @@ pub struct Lanes {
     pub count: usize,
 }
 
+/// Gives the vector of a reduction, in a scope that has all that it needs from outside its loops.
+pub type Reduce<'a, 'n, 'f> = &'f dyn Fn(&Scope<'a, 'n>, Id) -> Value<'a>;
+
 impl Lanes {
+    /// One vector along a loop.
+    pub fn along(level: usize, count: usize) -> Self {
+        Self { block: Block { level, length: count, packed: None }, first: 0, count }
+    }
+
     /// Each lane's offset from the start of the block, given how far the two loops move it.
     fn offsets(self, steps: [i64; 2]) -> Vec<i64> {
         let inner = self.block.packed.unwrap_or(1) as i64;
@@ -68,7 +77,9 @@ impl Lanes {
         let mut scope = scope.clone();
         if self.block.packed.is_some() {
             scope.entered |= 2 << self.block.level;
-            self.compute_ready(builder, &mut scope, Index::Static(0));
+            self.compute_ready(builder, &mut scope, Index::Static(0), &|scope, id| {
+                self.reduce(builder, scope, id)
+            });
         }
         scope
     }
@@ -80,15 +91,62 @@ impl Lanes {
         scope: &Scope<'a, 'n>,
         start: Index<'a>,
     ) -> Scope<'a, 'n> {
+        self.enter_reduced(builder, scope, start, &|scope, id| self.reduce(builder, scope, id))
+    }
+
+    /// Like [`Self::enter`], for a schedule that has its own way to the reduction.
+    pub fn enter_reduced<'a, 'n>(
+        self,
+        builder: &Builder<'a>,
+        scope: &Scope<'a, 'n>,
+        start: Index<'a>,
+        reduce: Reduce<'a, 'n, '_>,
+    ) -> Scope<'a, 'n> {
         let mut scope = scope.advanced(builder, self.block.level, start);
-        self.compute_ready(builder, &mut scope, start);
+        self.compute_ready(builder, &mut scope, start, reduce);
         scope
     }
 
-    fn compute_ready<'a>(self, builder: &Builder<'a>, scope: &mut Scope<'a, '_>, start: Index<'a>) {
+    /// A reduction in which each lane has a result of its own.
+    fn reduce<'a, 'n>(self, builder: &Builder<'a>, scope: &Scope<'a, 'n>, id: Id) -> Value<'a> {
+        let fold = Fold::of(scope.nest, id);
+        let enter = |builder: &Builder<'a>, scope: &Scope<'a, 'n>, level, index| {
+            let mut scope = scope.advanced(builder, level, index);
+            self.compute_ready(builder, &mut scope, index, &|scope, id| {
+                self.reduce(builder, scope, id)
+            });
+            scope
+        };
+        let first = builder.splat(scope.value(fold.first), self.count);
+        fold.nest(
+            builder,
+            &scope.before(id),
+            &fold.levels,
+            first,
+            &enter,
+            &|builder, scope, partial| fold.step(builder, scope, partial),
+        )
+    }
+
+    /// Computes what has become ready on entering a loop at `start`.
+    fn compute_ready<'a, 'n>(
+        self,
+        builder: &Builder<'a>,
+        scope: &mut Scope<'a, 'n>,
+        start: Index<'a>,
+        reduce: Reduce<'a, 'n, '_>,
+    ) {
         let index = builder.context().index();
+        let own_loops = if self.block.packed.is_some() { 3 } else { 1 } << self.block.level;
         for id in scope.ready(scope.entered) {
+            if scope.nest.loops_of(id) & own_loops == 0 {
+                scope.compute_scalar(builder, id, start);
+                continue;
+            }
             scope.values[id] = Some(match scope.nest.kernel.nodes[id] {
+                _ if let Some(row) = scope.kept(id) => {
+                    builder.load(row, builder.add(start, self.first as i64), self.count)
+                }
                 Node::Loop(_) if scope.nest.loops_of(id) == 1 << self.block.level => builder
                     .binary(
                         "arith.addi",
@@ -97,15 +155,8 @@ impl Lanes {
                     ),
                 Node::Loop(_) => builder.integers(index, &self.offsets([0, 1])),
                 Node::Read(..) => self.read(builder, scope, id),
-                ref node => scope.compute(
-                    builder,
-                    id,
-                    &node
-                        .operands()
-                        .iter()
-                        .map(|&operand| scope.value(operand))
-                        .collect::<Vec<_>>(),
-                ),
+                Node::Reduce(..) => reduce(scope, id),
+                _ => scope.compute(builder, id, &scope.operands(id)),
             });
         }
     }

@@ -1,17 +1,18 @@
 //! `ferrolect-generate-cpu`: turns each fused generic into a threaded vector kernel.
 //!
-//! A [`Nest`] is a kernel with flat addresses and as few loops as they allow. Two schedules
-//! run one: [`stream`] for addresses that are linear in the innermost loop, and [`window`] for
-//! those that tables drive. Both compute every element by the same lane-wise ops, so no value
-//! depends on its position, on the tensor's length or on the number of threads. [`sum`] runs a nest
-//! whose last loop is added up.
+//! A [`Nest`] is a kernel with flat addresses and as few loops as they allow. [`stream`] runs one
+//! whose addresses are linear in the innermost loop, and [`window`] one that tables drive. Both
+//! compute every element by the same lane-wise ops, so no value depends on its position, on the
+//! tensor's length or on the number of threads. [`product`] and [`reduce`] run reductions.
 
 mod lanes;
 mod launch;
+mod product;
+mod reduce;
 mod stages;
 mod stream;
-mod sum;
 mod traffic;
+mod weights;
 mod window;
 
 pub use launch::{KERNEL, KERNEL_CONTROL_ARGUMENTS};
@@ -25,8 +26,10 @@ use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate;
 use launch::Launcher;
+use product::Product;
+use weights::Weights;
 
-/// Replaces the parallel generics of public functions with calls of kernels.
+/// Replaces the generics of public functions with calls of kernels.
 #[derive(Clone, Default)]
 pub struct GenerateCpu {
     /// Whose vector instructions to use.
@@ -46,49 +49,92 @@ impl Pass for GenerateCpu {
     fn run<'a>(&self, module: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
         let extents = Extents::new(rewriter);
         extents.resolve_all(module);
-        let launcher = Launcher::new(module, rewriter);
+        let generator = Generator {
+            architecture: self.architecture,
+            launcher: Launcher::new(module, rewriter),
+            weights: Weights::new(module, rewriter),
+            extents,
+        };
         let public = functions(module).into_iter().filter(|&function| is_public(function));
-        for op in public.flat_map(Op::descendants) {
-            let map = Generic::of(op);
-            let is_sum = map.is_none();
-            let Some(generic) = map.or_else(|| Generic::sum_of(op)) else { continue };
-            let (kernel, host) = (generic.kernel(&extents), rewriter.before(op));
-            if !Nest::suits(&kernel, &generic.outputs) {
-                continue;
-            }
-            let generate = |kernel: Kernel<'a>, host: &Builder<'a>| {
-                let nest = Nest::new(kernel, &generic.outputs, &extents, host);
-                if is_sum {
-                    sum::Schedule::choose(&nest, self.architecture).launch(host, &launcher);
-                } else {
-                    self.generate(&nest, host, &launcher);
-                }
-            };
-            // An extent that may broadcast keeps loops from merging, though it seldom does broadcast.
-            match kernel.unstretched().filter(|_| kernel.all_loops().count_ones() > 1) {
-                _ if kernel.extents.contains(&Index::Static(0)) => {}
-                Some(plain) => {
-                    let equalities = plain
-                        .assumed
-                        .iter()
-                        .map(|&(own, wanted)| host.test(own, IntPredicate::Eq, wanted));
-                    let holds = equalities
-                        .fold(host.constant(host.context().integer(1), 1), |all, equal| {
-                            host.binary("arith.andi", all, equal)
-                        });
-                    host.either(holds, |host| generate(plain, host), |host| generate(kernel, host));
-                }
-                None => generate(kernel, &host),
-            }
-            rewriter.erase(generic.op);
+        for generic in public.flat_map(Op::descendants).filter_map(Generic::reducing) {
+            generator.replace(generic);
         }
         rewriter.erase_dead_ops(module);
+        generator.weights.erase_unused();
         Ok(())
     }
 }
 
-impl GenerateCpu {
-    fn generate<'a>(&self, nest: &Nest<'a>, host: &Builder<'a>, launcher: &Launcher<'a, '_>) {
+struct Generator<'a, 'r> {
+    architecture: Architecture,
+    launcher: Launcher<'a, 'r>,
+    weights: Weights<'a, 'r>,
+    extents: Extents<'a, 'r>,
+}
+
+impl<'a> Generator<'a, '_> {
+    fn replace(&self, mut generic: Generic<'a>) {
+        let host = self.launcher.rewriter.before(generic.op);
+        // No schedule reads what it writes, so a reduction that is not fused starts from a copy.
+        let copy = generic.initial.filter(|output| output.ty().is_memref()).map(|output| {
+            let copy = host.allocate(output.ty().element(), &self.extents.of(output));
+            let loops = (0..output.ty().rank().unwrap_or(0)).map(Some).collect();
+            generic.initial = Some(copy);
+            host.generic(&[(output, loops)], &[copy], |_, read| read.to_vec())
+        });
+        let (kernel, outputs) = (generic.kernel(&self.extents), &generic.outputs);
+        if !Nest::suits_parts(&kernel, outputs) {
+            return copy.into_iter().for_each(|copy| self.launcher.rewriter.erase(copy));
+        }
+        copy.and_then(Generic::of).into_iter().for_each(|copy| self.replace(copy));
+        // An extent that may broadcast keeps loops from merging, though it seldom does broadcast.
+        match kernel.unstretched().filter(|_| kernel.all_loops().count_ones() > 1) {
+            _ if kernel.extents[..kernel.rank].contains(&Index::Static(0)) => {}
+            Some(plain) => {
+                let equalities = plain
+                    .assumed
+                    .iter()
+                    .map(|&(own, wanted)| host.test(own, IntPredicate::Eq, wanted));
+                let holds = equalities
+                    .fold(host.constant(host.context().integer(1), 1), |all, equal| {
+                        host.binary("arith.andi", all, equal)
+                    });
+                host.either(
+                    holds,
+                    |host| self.generate(plain, outputs, host),
+                    |host| self.generate(kernel, outputs, host),
+                );
+            }
+            None => self.generate(kernel, outputs, &host),
+        }
+        self.launcher.rewriter.erase(generic.op);
+    }
+
+    fn generate(&self, kernel: Kernel<'a>, outputs: &[Value<'a>], host: &Builder<'a>) {
+        let Self { architecture, ref launcher, ref weights, .. } = *self;
+        let is_map = Nest::suits(&kernel, outputs) && kernel.reductions().next().is_none();
+        let is_constant = |buffer| weights.value(buffer).is_some();
+        let mut nest = Nest::with_weights(kernel, outputs, &self.extents, host, is_constant);
+        if is_map {
+            return self.launch_map(&nest, host);
+        }
+        let (last, lanes) =
+            (nest.extents.len() - 1, architecture.vector_bytes() / nest.widest_data_bytes());
+        let is_dense = nest.is_dense_from(last);
+        if let Some(product) = Product::recognize(&nest).filter(|_| is_dense) {
+            return product.launch(nest, architecture, weights, host, launcher);
+        }
+        let level = reduce::vector_level(&nest, lanes);
+        weights.arrange(host, &mut nest, level, None);
+        if level == last && is_dense {
+            stream::Schedule::choose(&nest, architecture).launch(host, launcher, false);
+        } else {
+            reduce::launch_elements(&nest, lanes, host, launcher);
+        }
+    }
+
+    fn launch_map(&self, nest: &Nest<'a>, host: &Builder<'a>) {
+        let launcher = &self.launcher;
         let stream = stream::Schedule::choose(nest, self.architecture);
         let Some(window) = window::Schedule::choose(nest, self.architecture) else {
             return stream.launch(host, launcher, false);

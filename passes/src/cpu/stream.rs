@@ -5,6 +5,7 @@
 
 use super::lanes::Block;
 use super::launch::Launcher;
+use super::reduce::Along;
 use super::stages::mark_independent;
 use super::traffic::Traffic;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
@@ -43,7 +44,11 @@ impl<'a, 'n> Schedule<'a, 'n> {
         let registers = registers_per_block(nest.kernel.cost());
         let extent = |level: usize| nest.extents[level].as_static().map(|extent| extent as usize);
         let is_packable = |&inner: &usize| {
-            last > 0 && inner < 2 * register_lanes && nest.indirect_loops() >> (last - 1) == 0
+            last > 0
+                && inner < 2 * register_lanes
+                && nest.indirect_loops() >> (last - 1) == 0
+                && nest.row_level().is_none()
+                && nest.is_dense_from(last - 1)
         };
         let packed = extent(last).filter(is_packable).and_then(|inner| {
             let rows =
@@ -116,7 +121,9 @@ impl<'a, 'n> Schedule<'a, 'n> {
     ) {
         let Self { nest, block, .. } = *self;
         let (extent, length) = (nest.extents[block.level], block.length as i64);
-        let tile = length * TILE_ELEMENTS.div_ceil(block.elements()) as i64;
+        let terms = nest.terms_per_element();
+        let tile =
+            length * TILE_ELEMENTS.div_ceil(block.elements().saturating_mul(terms as usize)) as i64;
         // The last tile of a row takes the remainder, so that no tile is shorter than a block.
         let tiles = if rows_are_pixels {
             Index::Static(1)
@@ -126,15 +133,21 @@ impl<'a, 'n> Schedule<'a, 'n> {
         let (units, count) = units_of(host, &nest.extents[..block.level], tiles);
         let unit_elements = host
             .multiply(host.divide(extent, host.max(tiles, 1)), block.packed.unwrap_or(1) as i64);
-        let grain = host
-            .divide_up(nest.elements_per_grain(self.register_lanes), host.max(unit_elements, 1));
-        let outputs: Vec<_> = nest.outputs().map(|output| nest.accesses[output].buffer).collect();
-        launcher.launch(host, count, grain, &outputs, |builder, range| {
-            Scope::root(nest, builder).walk(
+        // A thread takes whole rows if they are reduced.
+        let together = match nest.row_level() {
+            Some(level) => level.checked_sub(1).map_or(host.max(count, 1), |outer| units[outer]),
+            None => Index::Static(1),
+        };
+        let work = host.product(&[unit_elements, together, terms.into()]);
+        let grain = host.divide_up(nest.elements_per_grain(self.register_lanes), host.max(work, 1));
+        let along = Along { rewriter: launcher.rewriter, register_lanes: self.register_lanes };
+        let count = host.divide(count, host.max(together, 1));
+        launcher.launch(host, count, grain, &nest.written(), |builder, range| {
+            Scope::reducing(nest, Some(&along), builder).walk(
                 builder,
                 0,
                 &units,
-                range,
+                range.map(|bound| builder.multiply(bound, together)),
                 &|builder, scope, [begin, end]| {
                     let last_tile = || {
                         builder.choose(

@@ -60,6 +60,7 @@ impl<'a, 'n> Traffic<'a, 'n> {
             block.elements() as i64 * element_bytes(nest, nest.first_output) % CACHE_LINE == 0;
         let streams = architecture.has_streaming_stores()
             && nest.outputs().len() == 1
+            && nest.reduced.is_empty()
             && fills_lines
             && veto != Index::Static(1);
         Self {
@@ -198,21 +199,20 @@ impl<'a, 'n> Traffic<'a, 'n> {
 
     /// Asks, some way ahead, for the tensors that are laid out like the output and go through the cache.
     pub fn prefetch(&self, builder: &Builder<'a>, scope: &Scope<'a, '_>) {
-        let (context, nest) = (builder.context(), self.nest);
+        let nest = self.nest;
         let cached = 0..if self.veto.is_some() { nest.first_output } else { nest.accesses.len() };
         for access in cached.filter(|&access| {
             self.prefetches && nest.accesses[access].steps == nest.accesses[nest.first_output].steps
         }) {
             let bytes = element_bytes(nest, access);
             for ahead in (0..self.block.elements() as i64 * bytes).step_by(CACHE_LINE as usize) {
-                let offset = builder.materialize(
-                    builder.add(scope.offsets[access], (PREFETCH_BYTES + ahead) / bytes),
+                let offset = builder.add(scope.offsets[access], (PREFETCH_BYTES + ahead) / bytes);
+                builder.prefetch(
+                    nest.accesses[access].buffer,
+                    offset,
+                    access >= nest.first_output,
+                    3,
                 );
-                (builder.op("memref.prefetch").operands([nest.accesses[access].buffer, offset]))
-                    .attribute("isWrite", context.bool_attr(access >= nest.first_output))
-                    .attribute("localityHint", context.integer(32).integer_attr(3))
-                    .attribute("isDataCache", context.bool_attr(true))
-                    .build();
             }
         }
     }
@@ -230,5 +230,5 @@ impl<'a, 'n> Traffic<'a, 'n> {
 }
 
 fn element_bytes(nest: &Nest, access: usize) -> i64 {
-    nest.accesses[access].buffer.ty().element().bits().map_or(8, |bits| i64::from(bits) / 8)
+    nest.accesses[access].element_bytes() as i64
 }

@@ -148,6 +148,29 @@ pub trait IndexOps<'a>: Emit<'a> {
         self.compare(predicate, self.materialize(lhs), self.materialize(rhs))
     }
 
+    /// Builds `if_so` or `if_not`, or a choice between them if that is not known yet.
+    fn if_at_least(
+        &self,
+        lhs: Index<'a>,
+        rhs: impl Into<Index<'a>>,
+        if_so: impl FnOnce(&Builder<'a>),
+        if_not: impl FnOnce(&Builder<'a>),
+    ) {
+        match (lhs, rhs.into()) {
+            (Index::Static(lhs), Index::Static(rhs)) if lhs >= rhs => if_so(self.builder()),
+            (Index::Static(_), Index::Static(_)) => if_not(self.builder()),
+            (lhs, rhs) => self.either(self.test(lhs, IntPredicate::Sge, rhs), if_so, if_not),
+        }
+    }
+
+    /// Runs `body` for each index below `count`, with no loop if that is 1.
+    fn repeat(&self, count: Index<'a>, body: impl FnOnce(&Builder<'a>, Index<'a>)) {
+        match count {
+            Index::Static(1) => body(self.builder(), Index::Static(0)),
+            _ => self.for_loop([Index::Static(0), count, Index::Static(1)], body),
+        }
+    }
+
     /// One of two indices.
     fn choose(
         &self,

@@ -25,6 +25,12 @@ pub trait Emit<'a> {
             .value(r#type)
     }
 
+    /// A float, or a splat of one.
+    fn number(&self, r#type: Type<'a>, value: f64) -> Value<'a> {
+        let bits = r#type.element().float_attr(value).as_bits().expect("it is a number");
+        self.constant(r#type, bits as i64)
+    }
+
     /// An op whose result has the type of its operands.
     fn binary(&self, name: &str, lhs: Value<'a>, rhs: Value<'a>) -> Value<'a> {
         self.builder().value(name, &[lhs, rhs], lhs.ty())

@@ -75,6 +75,34 @@ pub trait VectorOps<'a>: IndexOps<'a> {
         self.shuffle(front, self.slice(back, 0, front_lanes), 0..(front_lanes + back_lanes) as i64)
     }
 
+    /// The columns of a square, whose side is a power of two, from its rows.
+    fn transpose(&self, mut rows: Vec<Value<'a>>) -> Vec<Value<'a>> {
+        let side = rows.len();
+        // Each round swaps the two off-diagonal quarters of every square of some size.
+        for bit in (0..side.ilog2()).map(|level| 1 << level) {
+            for upper in (0..side).filter(|row| row & bit == 0) {
+                let (a, b) = (rows[upper], rows[upper | bit]);
+                for half in [0, bit] {
+                    let pick =
+                        |lane: usize| (lane & !bit | half) + usize::from(lane & bit != 0) * side;
+                    rows[upper | half] =
+                        self.shuffle(a, b, (0..side).map(|lane| pick(lane) as i64));
+                }
+            }
+        }
+        rows
+    }
+
+    /// `memref.prefetch`. A `locality` of 3 asks for the L1 cache, and 2 for L2.
+    fn prefetch(&self, buffer: Value<'a>, offset: Index<'a>, is_write: bool, locality: i64) {
+        let context = self.builder().context();
+        (self.builder().op("memref.prefetch").operands([buffer, self.materialize(offset)]))
+            .attribute("isWrite", context.bool_attr(is_write))
+            .attribute("localityHint", context.integer(32).integer_attr(locality))
+            .attribute("isDataCache", context.bool_attr(true))
+            .build();
+    }
+
     /// One lane.
     fn lane(&self, vector: Value<'a>, lane: usize) -> Value<'a> {
         let extract = self.builder().op("vector.extract").operands([vector]);

@@ -7,7 +7,7 @@
 use super::launch::Launcher;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
 use crate::kernel::nest::{Access, Nest, Step};
-use crate::kernel::scope::Scope;
+use crate::kernel::scope::{Scope, divide};
 use crate::kernel::{Id, Node};
 use ferrolect_framework::ir::OpBuilder;
 use ferrolect_framework::prelude::*;
@@ -256,15 +256,4 @@ pub fn coordinates<'a>(
         indices[0] = flat;
     }
     indices
-}
-
-/// The quotient and the remainder.
-fn divide<'a>(
-    builder: &Builder<'a>,
-    dividend: Index<'a>,
-    divisor: Index<'a>,
-) -> (Index<'a>, Index<'a>) {
-    let remainder =
-        builder.binary("arith.remui", builder.materialize(dividend), builder.materialize(divisor));
-    (builder.divide(dividend, divisor), remainder.into())
 }

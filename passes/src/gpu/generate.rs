@@ -51,7 +51,7 @@ impl Pass for GenerateGpu {
             if !Nest::suits(&kernel, &generic.outputs) {
                 continue;
             }
-            if kernel.iterations() != Some(0.0) {
+            if kernel.iterations(kernel.all_loops()) != Some(0.0) {
                 let nest = Nest::new(kernel, &generic.outputs, &extents, &host);
                 Schedule::choose(&nest, &host).launch(&host, &launcher);
             }

@@ -1,6 +1,6 @@
 //! The two halves of the way to a GPU.
 
-use crate::pipelines::{FUSE_AND_BUFFERIZE, ToLinalg};
+use crate::pipelines::{ToLinalg, fuse_and_bufferize};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::Target;
 use std::fmt;
@@ -50,7 +50,7 @@ impl ToGpu {
     /// The passes that follow [`ToLinalg`].
     pub fn passes_after_linalg(&self) -> String {
         [
-            FUSE_AND_BUFFERIZE,
+            &fuse_and_bufferize(false),
             "ferrolect-generate-gpu",
             "symbol-dce",
             // For what is not a parallel generic, such as a matmul.

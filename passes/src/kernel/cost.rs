@@ -1,12 +1,12 @@
 //! Roughly how many vector instructions a kernel takes, for fusion, unrolling and threading.
 
-use super::{Kernel, Node};
+use super::{Kernel, Node, members};
 use ferrolect_scalar::Op::*;
 
 impl Node<'_> {
     /// Its arithmetic. Reads count for nothing here.
     pub fn cost(&self) -> usize {
-        let Self::Apply(op, _) = self else { return 0 };
+        let Self::Apply(op, _) = self else { return usize::from(matches!(self, Self::Reduce(..))) };
         let Some(scalar) = crate::emit::scalar_op(*op) else { return 1 };
         let is_wide = op.result(0).ty().bits() == Some(64);
         let function = |instructions: usize| if is_wide { 2 * instructions } else { instructions };
@@ -39,8 +39,11 @@ impl Kernel<'_> {
         self.nodes.iter().map(Node::cost).sum()
     }
 
-    /// The number of iterations, if it is static.
-    pub fn iterations(&self) -> Option<f64> {
-        self.extents.iter().map(|extent| Some(extent.as_static()? as f64)).product()
+    /// The number of iterations of some loops, if it is static.
+    pub fn iterations(&self, loops: u64) -> Option<f64> {
+        members(loops)
+            .into_iter()
+            .map(|axis| Some(self.extents[axis].as_static()? as f64))
+            .product()
     }
 }

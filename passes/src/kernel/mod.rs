@@ -1,6 +1,7 @@
-//! A parallel `linalg.generic` as a graph of scalar operations, which fusion composes and the code
+//! A `linalg.generic` as a graph of scalar operations, which fusion composes and the code
 //! generators schedule.
 
+mod address;
 mod cost;
 mod export;
 mod import;
@@ -8,10 +9,12 @@ pub mod nest;
 mod outline;
 pub mod scope;
 mod tables;
+mod views;
 
 pub use import::Generic;
 pub use outline::Outliner;
-pub use tables::{Tables, allocation};
+pub use tables::{Tables, allocation, viewed_buffer};
+pub use views::{is_same_elements, kept_dimensions};
 
 use crate::emit::{Index, IndexOps};
 use ferrolect_framework::prelude::*;
@@ -19,6 +22,9 @@ use rustc_hash::FxHashMap;
 
 /// Marks the `arith.minui` that [`stretch`] builds.
 const STRETCH: &str = "ferrolect.stretch";
+
+/// On an `scf.for` in a generic's body: the number of the kernel's loop that it reduces.
+const REDUCED_LOOP: &str = "ferrolect.reduces";
 
 /// A node's position. Operands come before their users.
 pub type Id = usize;
@@ -38,6 +44,18 @@ pub enum Node<'a> {
     Read(Value<'a>, Vec<Id>),
     /// An op like this one, on other operands.
     Apply(Op<'a>, Vec<Id>),
+    /// A first value, combined in any order with a term for each iteration of some loops.
+    Reduce(Reduction<'a>, [Id; 2]),
+}
+
+/// How a [`Node::Reduce`] combines its terms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Reduction<'a> {
+    /// The name of an `arith` op.
+    pub combine: &'a str,
+    /// Its loops, one bit each. They may be the last of the parallel ones, as in a softmax: the
+    /// reduction then runs them on its own first, so that its terms are nodes of the row too.
+    pub loops: u64,
 }
 
 /// What makes two nodes equal: ops count by what they compute, not by which they are.
@@ -49,6 +67,7 @@ enum Key<'a> {
     Stretch(Id, Value<'a>),
     Read(Value<'a>, Vec<Id>),
     Apply(&'a str, Attr<'a>, Type<'a>, Vec<Id>),
+    Reduce(Reduction<'a>, [Id; 2]),
 }
 
 impl Node<'_> {
@@ -58,6 +77,7 @@ impl Node<'_> {
             Self::Loop(_) | Self::Constant(_) | Self::Outer(_) => &[],
             Self::Stretch(index, _) => std::slice::from_ref(index),
             Self::Read(_, operands) | Self::Apply(_, operands) => operands,
+            Self::Reduce(_, operands) => operands,
         }
     }
 
@@ -71,16 +91,19 @@ impl Node<'_> {
             Self::Apply(op, operands) => {
                 Self::Apply(*op, operands.iter().map(|&id| map(id)).collect())
             }
+            Self::Reduce(reduction, operands) => Self::Reduce(*reduction, operands.map(map)),
             leaf => leaf.clone(),
         }
     }
 }
 
-/// Parallel loops, and the scalars that one iteration computes. Equal scalars are one node.
+/// Loops, and the scalars that one iteration computes. Equal scalars are one node.
 pub struct Kernel<'a> {
     context: Context<'a>,
     /// The loops' extents, outermost first.
     pub extents: Vec<Index<'a>>,
+    /// How many of the loops are parallel. Only reductions run the others.
+    pub rank: usize,
     /// The scalars.
     pub nodes: Vec<Node<'a>>,
     /// The one that each output gets.
@@ -98,6 +121,7 @@ impl<'a> Kernel<'a> {
     fn new(context: Context<'a>, extents: Vec<Index<'a>>) -> Self {
         Self {
             context,
+            rank: extents.len(),
             extents,
             nodes: Vec::new(),
             results: Vec::new(),
@@ -130,12 +154,15 @@ impl<'a> Kernel<'a> {
             Node::Apply(op, ref operands) => {
                 Key::Apply(op.name(), op.attributes(), op.result(0).ty(), operands.clone())
             }
+            Node::Reduce(reduction, operands) => Key::Reduce(reduction, operands),
         };
         *self.ids.entry(key).or_insert_with(|| {
-            let own = if let Node::Loop(axis) = node { 1 << axis } else { 0 };
-            self.loops.push(
-                node.operands().iter().fold(own, |loops, &operand| loops | self.loops[operand]),
-            );
+            let used = node.operands().iter().fold(0, |used, &operand| used | self.loops[operand]);
+            self.loops.push(match node {
+                Node::Loop(axis) => 1 << axis,
+                Node::Reduce(reduction, _) => used & !reduction.loops,
+                _ => used,
+            });
             self.nodes.push(node);
             self.nodes.len() - 1
         })
@@ -161,6 +188,38 @@ impl<'a> Kernel<'a> {
             .sum()
     }
 
+    /// The parallel ones among [`Self::all_loops`].
+    pub fn parallel_loops(&self) -> u64 {
+        self.all_loops() & !u64::MAX.unbounded_shl(self.rank as u32)
+    }
+
+    /// The loops in each of whose iterations a node is needed: the parallel ones, and those of the
+    /// reductions that it is a part of.
+    pub fn loops_around(&self, id: Id) -> u64 {
+        let own =
+            self.reductions().map(|(_, own)| own.loops).filter(|own| own & self.loops[id] != 0);
+        own.fold(self.parallel_loops(), |all, own| all | own)
+    }
+
+    /// Each [`Node::Reduce`].
+    pub fn reductions(&self) -> impl Iterator<Item = (Id, Reduction<'a>)> {
+        self.nodes.iter().enumerate().filter_map(|(id, node)| match node {
+            Node::Reduce(reduction, _) => Some((id, *reduction)),
+            _ => None,
+        })
+    }
+
+    /// Whether a reduction runs some of the parallel loops.
+    pub fn reduces_rows(&self) -> bool {
+        self.reductions().any(|(_, reduction)| reduction.loops & self.parallel_loops() != 0)
+    }
+
+    /// Adds loops for a reduction to run, and returns their numbers.
+    pub fn add_loops(&mut self, extents: &[Index<'a>]) -> Vec<usize> {
+        self.extents.extend(extents);
+        (self.extents.len() - extents.len()..self.extents.len()).collect()
+    }
+
     /// The type of a node.
     pub fn type_of(&self, id: Id) -> Type<'a> {
         match &self.nodes[id] {
@@ -169,6 +228,7 @@ impl<'a> Kernel<'a> {
             Node::Outer(value) => value.ty(),
             Node::Read(source, _) => source.ty().element(),
             Node::Apply(op, _) => op.result(0).ty(),
+            Node::Reduce(_, [first, _]) => self.type_of(*first),
         }
     }
 
@@ -188,7 +248,7 @@ impl<'a> Kernel<'a> {
 
     /// Only what the results need, with each node in `replaced` standing for another.
     pub fn compacted(&self, replaced: &FxHashMap<Id, Id>) -> Self {
-        let mut compact = Self::new(self.context, self.extents.clone());
+        let mut compact = Self { rank: self.rank, ..Self::new(self.context, self.extents.clone()) };
         let mut new_ids = vec![None; self.nodes.len()];
         let mut pending: Vec<_> = self.results.iter().rev().copied().collect();
         while let Some(&id) = pending.last() {
@@ -208,6 +268,11 @@ impl<'a> Kernel<'a> {
         compact.results = self.results.iter().filter_map(|&result| new_ids[result]).collect();
         compact
     }
+}
+
+/// The loops in a set of them, outermost first.
+pub fn members(loops: u64) -> Vec<usize> {
+    (0..Kernel::MAX_RANK).filter(|axis| loops >> axis & 1 == 1).collect()
 }
 
 /// `index` into a dimension of this dynamic extent, or 0 if the extent is 1 and so broadcasts.

@@ -1,65 +1,24 @@
 //! A kernel with flat addresses, and with neighbouring loops merged wherever the addresses allow.
 
+use super::address::{Address, Stride};
+use crate::buffers::Part;
 use crate::emit::{Index, IndexOps};
 use crate::extents::Extents;
-use crate::kernel::{Id, Kernel, Node, allocation};
+use crate::kernel::{Id, Kernel, Node, allocation, members};
 use ferrolect_framework::prelude::*;
 use rustc_hash::FxHashMap;
-
-/// A product that is kept symbolic, so that equal dynamic strides are seen to be equal.
-#[derive(Clone, Debug)]
-pub struct Stride<'a> {
-    pub constant: i64,
-    extents: Vec<Value<'a>>,
-    /// The extent of a dimension that broadcasts if it is 1, which makes the stride 0.
-    stretches: Option<Value<'a>>,
-}
-
-impl<'a> Stride<'a> {
-    const ZERO: Self = Self { constant: 0, extents: Vec::new(), stretches: None };
-    const ONE: Self = Self { constant: 1, extents: Vec::new(), stretches: None };
-
-    fn times(&self, extents: &[Index<'a>]) -> Self {
-        let mut product = self.clone();
-        for extent in extents {
-            match *extent {
-                Index::Static(extent) => product.constant = product.constant.wrapping_mul(extent),
-                Index::Dynamic(extent) => product.extents.push(extent),
-            }
-        }
-        if product.constant == 0 { Self::ZERO } else { product }
-    }
-
-    /// Whether it is [`Self::constant`], or else 0, whatever the dynamic extents are.
-    pub fn is_constant_or_zero(&self) -> bool {
-        self.extents.is_empty()
-    }
-
-    fn materialize(&self, builder: &Builder<'a>) -> Index<'a> {
-        let switch = self
-            .stretches
-            .map(|extent| builder.min(builder.subtract(Index::Dynamic(extent), 1), 1));
-        let factors = self.extents.iter().map(|&extent| Index::Dynamic(extent)).chain(switch);
-        builder
-            .product(&[Index::Static(self.constant)].into_iter().chain(factors).collect::<Vec<_>>())
-    }
-}
-
-impl PartialEq for Stride<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        let count =
-            |stride: &Self, extent| stride.extents.iter().filter(|&&own| own == extent).count();
-        (self.constant, self.stretches, self.extents.len())
-            == (other.constant, other.stretches, other.extents.len())
-            && self.extents.iter().all(|&extent| count(self, extent) == count(other, extent))
-    }
-}
 
 /// A stride and its value.
 #[derive(Clone, Debug)]
 pub struct Step<'a> {
     pub symbolic: Stride<'a>,
     pub value: Index<'a>,
+}
+
+impl Step<'_> {
+    pub fn of(constant: i64) -> Self {
+        Self { symbolic: Stride::ONE.times(&[constant.into()]), value: constant.into() }
+    }
 }
 
 impl PartialEq for Step<'_> {
@@ -79,12 +38,41 @@ pub struct Access<'a> {
     pub steps: Vec<Step<'a>>,
     /// How far each computed index moves it.
     pub indirect: Vec<(Id, Step<'a>)>,
+    /// For weights, which the schedule must lay out anew before the steps hold: where they lie now.
+    pub origin: Option<Origin>,
+}
+
+impl Access<'_> {
+    pub fn element_bytes(&self) -> usize {
+        self.buffer.ty().element().bits().map_or(8, |bits| bits as usize / 8)
+    }
+}
+
+/// The positions of a constant's elements.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Origin {
+    pub first: i64,
+    /// For each merged loop, the extent and stride of each of its loops that moves the position.
+    pub levels: Vec<Vec<(i64, i64)>>,
+}
+
+impl Origin {
+    /// How far each iteration of some merged loops lies from the first element, in order.
+    pub fn offsets(&self, levels: &[usize]) -> Vec<i64> {
+        let loops = levels.iter().flat_map(|&level| &self.levels[level]);
+        loops.fold(vec![0], |outer, &(extent, stride)| {
+            let inner = |first| (0..extent).map(move |index| first + index * stride);
+            outer.into_iter().flat_map(inner).collect()
+        })
+    }
 }
 
 pub struct Nest<'a> {
     pub kernel: Kernel<'a>,
-    /// The merged loops, outermost first. There is at least one.
+    /// The merged parallel loops, outermost first. There is at least one.
     pub extents: Vec<Index<'a>>,
+    /// The merged loops that only reductions run. Their levels follow those of the others.
+    pub reduced: Vec<Index<'a>>,
     /// The reads, then the outputs.
     pub accesses: Vec<Access<'a>>,
     pub first_output: usize,
@@ -94,66 +82,79 @@ pub struct Nest<'a> {
     groups: Vec<u64>,
 }
 
-/// An address before the loops are merged.
-struct Address<'a> {
-    source: Value<'a>,
-    shape: Vec<Index<'a>>,
-    node: Id,
-    strides: Vec<Stride<'a>>,
-    indirect: Vec<(Id, Stride<'a>)>,
-}
-
 impl<'a> Nest<'a> {
     /// Whether a kernel reads only row-major buffers, and writes only others that are fresh.
     ///
     /// Schedules compute some elements twice, which is only right if nothing they read is written.
     pub fn suits(kernel: &Kernel<'a>, outputs: &[Value<'a>]) -> bool {
-        let source =
-            |node: &Node<'a>| if let Node::Read(source, _) = node { Some(*source) } else { None };
-        let sources: Vec<_> = kernel.nodes.iter().filter_map(source).collect();
+        let is_whole = |buffer: &Value| Part::of(*buffer).is_none();
+        Self::suits_parts(kernel, outputs) && sources(kernel).iter().chain(outputs).all(is_whole)
+    }
+
+    /// Like [`Self::suits`], but each buffer may also be a [`Part`] of one.
+    pub fn suits_parts(kernel: &Kernel<'a>, outputs: &[Value<'a>]) -> bool {
+        let sources = sources(kernel);
         let is_fresh = |output: &Value<'a>| {
-            allocation(*output)
-                .is_some_and(|own| sources.iter().all(|&source| allocation(source) != Some(own)))
+            let is_read = |own| sources.iter().any(|&source| allocation(source) == Some(own));
+            Part::of(*output).is_some() || allocation(*output).is_some_and(|own| !is_read(own))
         };
-        outputs.iter().all(is_fresh)
-            && sources.iter().chain(outputs).all(|buffer| is_row_major(buffer.ty()))
+        let is_plain = |buffer: &Value| is_row_major(buffer.ty()) || Part::of(*buffer).is_some();
+        outputs.iter().all(is_fresh) && sources.iter().chain(outputs).all(is_plain)
     }
 
     /// Strides and flat views are built at `host`, outside the kernel.
     pub fn new(
-        mut kernel: Kernel<'a>,
+        kernel: Kernel<'a>,
         outputs: &[Value<'a>],
         extents: &Extents<'a, '_>,
         host: &Builder<'a>,
     ) -> Self {
+        Self::with_weights(kernel, outputs, extents, host, |_| false)
+    }
+
+    /// Like [`Self::new`], but loops merge however the buffers that `is_constant` lie, if a
+    /// reduction runs over them. See [`Access::origin`].
+    pub fn with_weights(
+        mut kernel: Kernel<'a>,
+        outputs: &[Value<'a>],
+        extents: &Extents<'a, '_>,
+        host: &Builder<'a>,
+        is_constant: impl Fn(Value<'a>) -> bool,
+    ) -> Self {
         let identity: Vec<_> =
             (0..kernel.extents.len()).map(|axis| kernel.add(Node::Loop(axis))).collect();
         let reads = kernel.nodes.iter().enumerate().filter_map(|(id, node)| match node {
-            Node::Read(source, indices) => {
-                let assumed = |own: Index<'a>| {
-                    kernel
-                        .assumed
-                        .iter()
-                        .find(|equal| own == Index::Dynamic(equal.0))
-                        .map_or(own, |equal| equal.1)
-                };
-                Some(address(
-                    &kernel,
-                    *source,
-                    extents.of(*source).into_iter().map(assumed).collect(),
-                    indices,
-                    id,
-                ))
-            }
+            Node::Read(source, indices) => Some((*source, indices.clone(), id)),
             _ => None,
         });
-        let mut addresses: Vec<_> = reads.collect();
-        let first_output = addresses.len();
-        addresses.extend(outputs.iter().zip(&kernel.results).map(|(&output, &id)| {
-            // A sum's output lacks the last loop.
-            let rank = output.ty().rank().unwrap_or(0);
-            address(&kernel, output, kernel.extents[..rank].to_vec(), &identity[..rank], id)
-        }));
+        let mut places: Vec<_> = reads.collect();
+        let first_output = places.len();
+        let stores = outputs.iter().zip(&kernel.results);
+        places.extend(stores.map(|(&output, &id)| (output, identity[..kernel.rank].to_vec(), id)));
+        let addresses = places.into_iter().enumerate().map(|(position, (buffer, indices, id))| {
+            if let Some(part) = Part::of(buffer) {
+                let shape = extents.of(part.whole);
+                // Not a constant, so that parts which differ only in their place share a kernel.
+                let first = kernel.add(Node::Outer(part.first(&shape, host)));
+                let mut address = Address::new(&kernel, part.whole, shape, &indices, id);
+                address.indirect.push((first, Stride::ONE));
+                return address;
+            }
+            let assumed = |own: Index<'a>| {
+                let equal = kernel.assumed.iter().find(|equal| own == Index::Dynamic(equal.0));
+                equal.map_or(own, |equal| equal.1)
+            };
+            let shape = if position < first_output {
+                extents.of(buffer).into_iter().map(assumed).collect()
+            } else {
+                kernel.extents[..kernel.rank].to_vec()
+            };
+            Address::new(&kernel, buffer, shape, &indices, id)
+        });
+        let addresses: Vec<_> = addresses.collect();
+        let weights: Vec<_> = (addresses.iter())
+            .map(|address| first_weight(&kernel, address).filter(|_| is_constant(address.source)))
+            .collect();
 
         let mut is_computed = vec![false; kernel.nodes.len()];
         let indirect = addresses.iter().flat_map(|address| &address.indirect).map(|term| term.0);
@@ -164,13 +165,30 @@ impl<'a> Nest<'a> {
             }
         }
 
-        let groups = merge_loops(&kernel, &addresses, |axis| is_computed[identity[axis]]);
+        let merges = |&outer: &usize, &inner: &usize| {
+            let continues = |(address, weights): (&Address, &Option<i64>)| match weights {
+                Some(_) => address.moves_with(outer) == address.moves_with(inner),
+                None => {
+                    address.strides[outer] == address.strides[inner].times(&[kernel.extents[inner]])
+                }
+            };
+            let is_split = |loops: u64| loops >> outer & 1 != loops >> inner & 1;
+            !is_computed[identity[outer]]
+                && !is_computed[identity[inner]]
+                && !kernel.reductions().any(|(_, reduction)| is_split(reduction.loops))
+                && addresses.iter().zip(&weights).all(continues)
+        };
+        let group = |loops| members(loops).chunk_by(merges).map(<[_]>::to_vec).collect::<Vec<_>>();
+        let mut groups = group(kernel.parallel_loops());
+        groups.resize(groups.len().max(1), Vec::new());
+        let rank = groups.len();
+        groups.extend(group(kernel.all_loops() & !kernel.parallel_loops()));
         let step = |stride: &Stride<'a>| Step {
             value: stride.materialize(host),
             symbolic: stride.clone(),
         };
         let mut flat = FxHashMap::default();
-        let accesses = addresses.iter().map(|address| {
+        let accesses = addresses.iter().zip(&weights).map(|(address, weights)| {
             let (buffer, size) = *flat.entry(address.source).or_insert_with(|| {
                 let size = host.product(&address.shape);
                 (flatten(address.source, size, host), size)
@@ -186,17 +204,23 @@ impl<'a> Nest<'a> {
                     })
                     .collect(),
                 indirect: address.indirect.iter().map(|(id, stride)| (*id, step(stride))).collect(),
+                origin: weights.map(|first| {
+                    let moves = |&axis: &usize| {
+                        let stride = address.strides[axis].constant;
+                        kernel.extents[axis].as_static().filter(|_| stride != 0).zip(Some(stride))
+                    };
+                    let levels =
+                        groups.iter().map(|group| group.iter().filter_map(moves).collect());
+                    Origin { first, levels: levels.collect() }
+                }),
             }
         });
+        let extent = |group: &Vec<usize>| {
+            host.product(&group.iter().map(|&axis| kernel.extents[axis]).collect::<Vec<_>>())
+        };
         Self {
-            extents: groups
-                .iter()
-                .map(|group| {
-                    host.product(
-                        &group.iter().map(|&axis| kernel.extents[axis]).collect::<Vec<_>>(),
-                    )
-                })
-                .collect(),
+            extents: groups[..rank].iter().map(extent).collect(),
+            reduced: groups[rank..].iter().map(extent).collect(),
             accesses: accesses.collect(),
             groups: groups.iter().map(|group| group.iter().map(|axis| 1 << axis).sum()).collect(),
             kernel,
@@ -205,9 +229,18 @@ impl<'a> Nest<'a> {
         }
     }
 
+    /// The extent of any merged loop.
+    pub fn extent(&self, level: usize) -> Index<'a> {
+        *self.extents.get(level).unwrap_or_else(|| &self.reduced[level - self.extents.len()])
+    }
+
     /// The merged loops on which a node depends, one bit each.
     pub fn loops_of(&self, id: Id) -> u64 {
-        let own = self.kernel.loops_of(id);
+        self.merged(self.kernel.loops_of(id))
+    }
+
+    /// The merged loops that stand for some of the kernel's own.
+    pub fn merged(&self, own: u64) -> u64 {
         self.groups
             .iter()
             .enumerate()
@@ -236,6 +269,39 @@ impl<'a> Nest<'a> {
         self.first_output..self.accesses.len()
     }
 
+    pub fn written(&self) -> Vec<Value<'a>> {
+        self.outputs().map(|output| self.accesses[output].buffer).collect()
+    }
+
+    /// The outermost parallel loop that a reduction runs, if any does.
+    pub fn row_level(&self) -> Option<usize> {
+        let reduced =
+            self.kernel.reductions().fold(0, |all, (_, own)| all | self.merged(own.loops));
+        Some(reduced.trailing_zeros() as usize).filter(|&level| level < self.extents.len())
+    }
+
+    /// Whether the outputs have no gaps within the parallel loops from `level` on.
+    pub fn is_dense_from(&self, level: usize) -> bool {
+        let last = self.extents.len() - 1;
+        self.accesses[self.outputs()].iter().all(|output| {
+            let continues = |outer: usize| {
+                let group = members(self.groups[outer + 1]);
+                let inner: Vec<_> =
+                    group.into_iter().map(|axis| self.kernel.extents[axis]).collect();
+                output.steps[outer].symbolic == output.steps[outer + 1].symbolic.times(&inner)
+            };
+            output.steps[last].symbolic == Stride::ONE && (level..last).all(continues)
+        })
+    }
+
+    /// How many terms each element reduces, with dynamic extents guessed.
+    pub fn terms_per_element(&self) -> i64 {
+        const TYPICAL_EXTENT: i64 = 64;
+        let extents =
+            self.reduced.iter().map(|extent| extent.as_static().unwrap_or(TYPICAL_EXTENT));
+        extents.fold(1, i64::saturating_mul).max(1)
+    }
+
     /// The bytes in the widest element among the nodes that `counts`, as the registers hold it.
     pub fn widest_bytes(&self, counts: impl Fn(Id) -> bool) -> usize {
         let bytes = |id: Id| {
@@ -251,7 +317,12 @@ impl<'a> Nest<'a> {
             .unwrap_or(1)
     }
 
-    /// How many elements take about two microseconds, with this many in a register.
+    /// [`Self::widest_bytes`] among all that varies, apart from indices.
+    pub fn widest_data_bytes(&self) -> usize {
+        self.widest_bytes(|id| self.loops_of(id) != 0 && !self.kernel.type_of(id).is_index())
+    }
+
+    /// How many elements, or terms of a reduction, take about two microseconds, with this many in a register.
     pub fn elements_per_grain(&self, lanes: usize) -> i64 {
         const INSTRUCTIONS_PER_GRAIN: usize = 18_000;
         const INSTRUCTIONS_PER_ACCESS: usize = 7;
@@ -261,50 +332,39 @@ impl<'a> Nest<'a> {
     }
 }
 
-fn address<'a>(
-    kernel: &Kernel<'a>,
-    source: Value<'a>,
-    shape: Vec<Index<'a>>,
-    indices: &[Id],
-    node: Id,
-) -> Address<'a> {
-    let (mut strides, mut indirect) = (vec![Stride::ZERO; kernel.extents.len()], Vec::new());
-    for (dimension, &index) in
-        indices.iter().enumerate().filter(|&(_, &index)| !kernel.is_zero(index))
-    {
-        let mut stride = Stride::ONE.times(&shape[dimension + 1..]);
-        let mut index = index;
-        if let Node::Stretch(inner, extent) = kernel.nodes[index] {
-            (index, stride.stretches) = (inner, Some(extent));
-        }
-        match kernel.nodes[index] {
-            Node::Loop(axis) if strides[axis] == Stride::ZERO => strides[axis] = stride,
-            _ => indirect.push((index, stride)),
-        }
-    }
-    Address { source, shape, node, strides, indirect }
+fn sources<'a>(kernel: &Kernel<'a>) -> Vec<Value<'a>> {
+    let source =
+        |node: &Node<'a>| if let Node::Read(source, _) = node { Some(*source) } else { None };
+    kernel.nodes.iter().filter_map(source).collect()
 }
 
-/// Groups the loops that run more than once. A loop joins the one outside it when every address
-/// moves on from the end of the inner just as it does within it.
-fn merge_loops(
-    kernel: &Kernel,
-    addresses: &[Address],
-    is_named: impl Fn(usize) -> bool,
-) -> Vec<Vec<usize>> {
-    let axes: Vec<_> =
-        (0..kernel.extents.len()).filter(|&axis| kernel.all_loops() >> axis & 1 == 1).collect();
-    let merges = |&outer: &usize, &inner: &usize| {
-        let continues = |address: &Address| {
-            address.strides[outer] == address.strides[inner].times(&kernel.extents[inner..=inner])
+/// Where a read starts, if a reduction runs over it in a pattern that is known now, and takes no
+/// more elements than the buffer has.
+fn first_weight(kernel: &Kernel, address: &Address) -> Option<i64> {
+    let moved: Vec<_> =
+        (0..kernel.extents.len()).filter(|&axis| address.moves_with(axis)).collect();
+    let count = moved.iter().try_fold(1i64, |count, &axis| {
+        address.strides[axis].as_static().and(count.checked_mul(kernel.extents[axis].as_static()?))
+    })?;
+    let first = address.indirect.iter().try_fold(0, |first, (id, stride)| {
+        let Node::Constant(index) = kernel.nodes[*id] else { return None };
+        index.as_integer()?.checked_mul(stride.as_static()?)?.checked_add(first)
+    })?;
+    let size = address.source.ty().element_count()?;
+    let reach = |sign: i64| {
+        let span = |&axis: &usize| {
+            let last = kernel.extents[axis].as_static().unwrap_or(1) - 1;
+            i128::from(last)
+                * i128::from((address.strides[axis].constant.saturating_mul(sign)).max(0))
         };
-        !is_named(outer) && !is_named(inner) && addresses.iter().all(continues)
+        i128::from(first) + i128::from(sign) * moved.iter().map(span).sum::<i128>()
     };
-    let groups: Vec<_> = axes.chunk_by(merges).map(<[_]>::to_vec).collect();
-    if groups.is_empty() { vec![Vec::new()] } else { groups }
+    let is_inside = (1..=size).contains(&count) && reach(-1) >= 0 && reach(1) < size.into();
+    (is_inside && moved.last() >= Some(&kernel.rank)).then_some(first)
 }
 
-fn flatten<'a>(buffer: Value<'a>, size: Index<'a>, host: &Builder<'a>) -> Value<'a> {
+/// A row-major buffer as one dimension.
+pub fn flatten<'a>(buffer: Value<'a>, size: Index<'a>, host: &Builder<'a>) -> Value<'a> {
     let context = host.context();
     (host.op("memref.reinterpret_cast").operand_groups(&[
         &[buffer],

@@ -5,9 +5,19 @@ use crate::emit::{Emit, Index, IndexOps, VectorOps, lanes_of, with_lanes};
 use crate::kernel::{Id, Node};
 use ferrolect_framework::prelude::*;
 
+/// Computes the reductions whose results are scalars.
+pub trait Reducer<'a> {
+    fn reduce(&self, builder: &Builder<'a>, scope: &mut Scope<'a, '_>, id: Id) -> Value<'a>;
+}
+
 #[derive(Clone)]
 pub struct Scope<'a, 'n> {
     pub nest: &'n Nest<'a>,
+    reducer: Option<&'n dyn Reducer<'a>>,
+    /// Only earlier nodes are computed. Within a reduction, later ones may need its result.
+    horizon: Id,
+    /// Nodes that have been computed for a whole row, and the buffers that hold them.
+    kept: Vec<(Id, Value<'a>)>,
     /// The loops that have been entered, one bit each.
     pub entered: u64,
     pub values: Vec<Option<Value<'a>>>,
@@ -18,12 +28,30 @@ pub struct Scope<'a, 'n> {
 impl<'a, 'n> Scope<'a, 'n> {
     /// The scope outside all loops.
     pub fn root(nest: &'n Nest<'a>, builder: &Builder<'a>) -> Self {
+        Self::reducing(nest, None, builder)
+    }
+
+    /// [`Self::root`] for a nest that may have reductions.
+    pub fn reducing(
+        nest: &'n Nest<'a>,
+        reducer: Option<&'n dyn Reducer<'a>>,
+        builder: &Builder<'a>,
+    ) -> Self {
         let mut scope = Self {
             nest,
+            reducer,
+            horizon: nest.is_computed.len(),
+            kept: Vec::new(),
             entered: 0,
             values: vec![None; nest.is_computed.len()],
             offsets: vec![Index::Static(0); nest.accesses.len()],
         };
+        // These come first, since the offsets of parts need them.
+        for id in scope.ready(0) {
+            if let Node::Outer(_) = nest.kernel.nodes[id] {
+                scope.compute_scalar(builder, id, Index::Static(0));
+            }
+        }
         scope.compute_scalars(builder, Index::Static(0));
         scope
     }
@@ -33,6 +61,33 @@ impl<'a, 'n> Scope<'a, 'n> {
         let mut scope = self.advanced(builder, level, index);
         scope.compute_scalars(builder, index);
         scope
+    }
+
+    /// The scope inside the loops `levels`, at their iteration number `flat`.
+    pub fn enter_all(&self, builder: &Builder<'a>, levels: &[usize], flat: Index<'a>) -> Self {
+        match *levels {
+            [] => self.clone(),
+            [only] => self.enter(builder, only, flat),
+            [ref outer @ .., last] => {
+                let (flat, index) = divide(builder, flat, self.nest.extent(last));
+                self.enter_all(builder, outer, flat).enter(builder, last, index)
+            }
+        }
+    }
+
+    /// This scope for computing only the nodes before `horizon`.
+    pub fn before(&self, horizon: Id) -> Self {
+        Self { horizon, ..self.clone() }
+    }
+
+    /// Says that `buffer` holds a node for each iteration of the one loop that it still needs.
+    pub fn keep(&mut self, id: Id, buffer: Value<'a>) {
+        self.kept.push((id, buffer));
+    }
+
+    /// The buffer that [`Self::keep`] was given.
+    pub fn kept(&self, id: Id) -> Option<Value<'a>> {
+        self.kept.iter().find(|kept| kept.0 == id).map(|kept| kept.1)
     }
 
     /// Like [`Self::enter`], but nothing is computed yet.
@@ -51,7 +106,7 @@ impl<'a, 'n> Scope<'a, 'n> {
                 && self.values[id].is_none()
                 && self.nest.loops_of(id) & !loops == 0
         };
-        (0..self.values.len()).filter(is_ready).collect()
+        (0..self.horizon).filter(is_ready).collect()
     }
 
     pub fn value(&self, id: Id) -> Value<'a> {
@@ -60,28 +115,38 @@ impl<'a, 'n> Scope<'a, 'n> {
 
     fn compute_scalars(&mut self, builder: &Builder<'a>, index: Index<'a>) {
         for id in self.ready(self.entered) {
-            let value = match self.nest.kernel.nodes[id] {
-                Node::Loop(_) => builder.materialize(index),
-                Node::Read(..) => {
-                    let access = self.nest.access_of(id);
-                    builder.read(self.nest.accesses[access].buffer, &[self.offsets[access]])
-                }
-                ref node => self.compute(
-                    builder,
-                    id,
-                    &node.operands().iter().map(|&operand| self.value(operand)).collect::<Vec<_>>(),
-                ),
-            };
-            self.values[id] = Some(value);
-            for (offset, access) in self.offsets.iter_mut().zip(&self.nest.accesses) {
-                for (_, step) in access.indirect.iter().filter(|term| term.0 == id) {
-                    *offset = builder.add(*offset, builder.multiply(value, step.value));
-                }
+            self.compute_scalar(builder, id, index);
+        }
+    }
+
+    /// Computes a node that has become ready on entering a loop at `index`.
+    pub fn compute_scalar(&mut self, builder: &Builder<'a>, id: Id, index: Index<'a>) {
+        let value = match self.nest.kernel.nodes[id] {
+            _ if let Some(buffer) = self.kept(id) => builder.read(buffer, &[index]),
+            Node::Loop(_) => builder.materialize(index),
+            Node::Read(..) => {
+                let access = self.nest.access_of(id);
+                builder.read(self.nest.accesses[access].buffer, &[self.offsets[access]])
+            }
+            Node::Reduce(..) => self
+                .reducer
+                .expect("a schedule that reduces has a reducer")
+                .reduce(builder, self, id),
+            _ => self.compute(builder, id, &self.operands(id)),
+        };
+        self.values[id] = Some(value);
+        for (offset, access) in self.offsets.iter_mut().zip(&self.nest.accesses) {
+            for (_, step) in access.indirect.iter().filter(|term| term.0 == id) {
+                *offset = builder.add(*offset, builder.multiply(value, step.value));
             }
         }
     }
 
-    /// A node other than a loop index or a read. It is a vector if any operand is.
+    pub fn operands(&self, id: Id) -> Vec<Value<'a>> {
+        self.nest.kernel.nodes[id].operands().iter().map(|&operand| self.value(operand)).collect()
+    }
+
+    /// A node other than a loop index, a read or a reduction. It is a vector if any operand is.
     pub fn compute(&self, builder: &Builder<'a>, id: Id, operands: &[Value<'a>]) -> Value<'a> {
         let lanes = operands.iter().find_map(|operand| lanes_of(operand.ty()));
         let widen = |value| lanes.map_or(value, |lanes| builder.splat(value, lanes));
@@ -99,7 +164,9 @@ impl<'a, 'n> Scope<'a, 'n> {
             Node::Apply(op, _) => builder
                 .copy_with(op, &operands.iter().copied().map(widen).collect::<Vec<_>>(), &[r#type])
                 .result(0),
-            Node::Loop(_) | Node::Read(..) => unreachable!("schedules handle these"),
+            Node::Loop(_) | Node::Read(..) | Node::Reduce(..) => {
+                unreachable!("schedules handle these")
+            }
         }
     }
 
@@ -140,6 +207,19 @@ impl<'a, 'n> Scope<'a, 'n> {
             },
         );
     }
+}
+
+/// The quotient and the remainder.
+pub fn divide<'a>(
+    builder: &Builder<'a>,
+    dividend: Index<'a>,
+    divisor: Index<'a>,
+) -> (Index<'a>, Index<'a>) {
+    let remainder = match divisor {
+        Index::Static(1) => Index::Static(0),
+        _ => builder.apply("arith.remui", dividend, divisor, |a, b| a.checked_rem(b).unwrap_or(0)),
+    };
+    (builder.divide(dividend, divisor), remainder)
 }
 
 /// For [`Scope::walk`]: the units in one iteration of each of `loops`, and the units in all.

@@ -30,7 +30,7 @@ impl<'a, 'r> Tables<'a, 'r> {
     ) {
         // In a branch, the kernel may have a twin in the other one that writes the same buffers.
         let is_unconditional =
-            written.iter().all(|&buffer| source(buffer).block() == Some(host.block()));
+            written.iter().all(|&buffer| viewed_buffer(buffer).block() == Some(host.block()));
         match is_unconditional.then(|| self.keep_as_tables(written, captured, count)).flatten() {
             Some(key) => self.when_changed(host, &key, launch),
             None => launch(host),
@@ -59,7 +59,7 @@ impl<'a, 'r> Tables<'a, 'r> {
             match allocation(value) {
                 Some(alloc) if allocs.contains(&alloc) => {}
                 Some(alloc) => key.extend(tables.get(&alloc)?),
-                None if is_constant(source(value)) => {}
+                None if is_constant(viewed_buffer(value)) => {}
                 None => key.push(Some(value).filter(|value| {
                     value.ty().is_index()
                         || value.ty().as_integer().is_some_and(|(bits, _)| bits <= 64)
@@ -110,7 +110,7 @@ impl<'a, 'r> Tables<'a, 'r> {
 }
 
 /// The buffer that `view` shows.
-fn source(view: Value<'_>) -> Value<'_> {
+pub fn viewed_buffer(view: Value<'_>) -> Value<'_> {
     let views = std::iter::successors(Some(view), |view| {
         Some(view.definer().filter(|&op| is_view(op))?.operand(0))
     });
@@ -126,7 +126,7 @@ fn is_view(op: Op) -> bool {
 
 /// The `memref.alloc` behind a buffer or a view of one.
 pub fn allocation(buffer: Value<'_>) -> Option<Op<'_>> {
-    source(buffer).defined_by("memref.alloc")
+    viewed_buffer(buffer).defined_by("memref.alloc")
 }
 
 fn is_constant(buffer: Value) -> bool {

@@ -1,0 +1,409 @@
+//! A product in blocks: a chunk of rows by one panel of columns, a slab of the sum at a time.
+//!
+//! A slab of the panel stays in the cache while all tiles of the chunk use it. Between slabs the
+//! sums wait on the stack, and after the last each tile's epilogue runs on them.
+
+use super::panels::{Packer, pack_weight};
+use super::{Columns, Product, Tile, VECTOR_PRODUCTS_PER_GRAIN, extent_of, prefetch};
+use crate::cpu::launch::{Launcher, stack_buffer};
+use crate::cpu::stages::mark_independent;
+use crate::cpu::weights::Weights;
+use crate::emit::{Emit, Index, IndexOps, VectorOps};
+use crate::kernel::nest::Nest;
+use crate::kernel::scope::{Scope, divide};
+use crate::target::Architecture;
+use ferrolect_framework::prelude::*;
+
+pub fn tune(name: &str, default: usize) -> usize {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}
+
+/// A slab of a panel, in vectors.
+const SLAB_VECTORS: usize = 1024;
+/// The sums of a chunk, in vectors.
+const CHUNK_VECTORS: usize = 1024;
+/// Rows that are evenly spaced share one address register, and others need one each.
+const MAX_SPACED_ROWS: usize = 12;
+const MAX_SCATTERED_ROWS: usize = 8;
+/// Smaller weights stay in the L2 cache.
+const PREFETCHED_ELEMENTS: i64 = 64 << 10;
+
+pub struct Schedule<'a, 'n> {
+    product: &'n Product<'a>,
+    nest: &'n Nest<'a>,
+    tile: Tile<'a>,
+    columns: Columns<'a>,
+    rows: Index<'a>,
+    chunk_tiles: i64,
+    slabs: Slabs<'n>,
+}
+
+/// How the sum's loops are cut. A slab is one iteration of the `outer` ones, `length` of `level`,
+/// and all of the `inner` ones, which have `inner_steps`.
+struct Slabs<'n> {
+    outer: &'n [usize],
+    level: usize,
+    length: i64,
+    inner: &'n [usize],
+    inner_steps: i64,
+}
+
+impl<'n> Slabs<'n> {
+    fn new(nest: &Nest, levels: &'n [usize], max_steps: i64) -> Self {
+        let (mut cut, mut inner_steps) = (levels.len() - 1, 1);
+        while let Some(extent) = nest.extent(levels[cut]).as_static()
+            && cut > 0
+            && extent <= max_steps / inner_steps
+        {
+            (cut, inner_steps) = (cut - 1, inner_steps * extent);
+        }
+        let length = even_share(nest.extent(levels[cut]), max_steps / inner_steps);
+        Self {
+            outer: &levels[..cut],
+            level: levels[cut],
+            length,
+            inner: &levels[cut + 1..],
+            inner_steps,
+        }
+    }
+
+    fn steps(&self) -> i64 {
+        self.length * self.inner_steps
+    }
+}
+
+/// The size of the fewest parts of `total` that are about equal and at most `limit`.
+pub fn even_share(total: Index, limit: i64) -> i64 {
+    let share = |total: i64| (total as u64).div_ceil((total as u64).div_ceil(limit as u64)) as i64;
+    total.as_static().map_or(limit, share)
+}
+
+/// One slab of one block.
+struct Slab<'a, 's> {
+    /// It has entered the batch, and computes nothing that needs the sum.
+    scope: Scope<'a, 's>,
+    /// The iteration of the outer loops, and the first and the number of those of the cut one.
+    outer: Index<'a>,
+    start: Index<'a>,
+    count: Index<'a>,
+}
+
+impl<'a, 'n> Schedule<'a, 'n> {
+    pub fn choose(
+        product: &'n Product<'a>,
+        nest: &'n Nest<'a>,
+        architecture: Architecture,
+        host: &Builder<'a>,
+    ) -> Self {
+        let rows = extent_of(nest, &product.rows, host);
+        let is_spaced = |&level: &usize| {
+            nest.accesses.iter().all(|access| access.steps[level].value.as_static().is_some())
+        };
+        let is_spaced = rows.as_static().is_some()
+            && product.rows.len() <= 1
+            && product.rows.iter().all(is_spaced);
+        let shape = [rows.as_static(), nest.extent(product.column).as_static()];
+        let max_rows = if is_spaced { MAX_SPACED_ROWS } else { MAX_SCATTERED_ROWS };
+        let tile = Tile::choose(
+            nest.kernel.type_of(product.left),
+            shape,
+            tune("MR", max_rows),
+            architecture,
+        );
+        let chunk_tiles = (tune("CHUNK", CHUNK_VECTORS) / (tile.rows * tile.vectors)) as i64;
+        Self {
+            product,
+            nest,
+            tile,
+            columns: Columns::new(nest, product.column, tile),
+            rows,
+            chunk_tiles: even_share(host.divide_up(rows, tile.rows as i64), chunk_tiles),
+            slabs: Slabs::new(
+                nest,
+                &product.fold.levels,
+                (tune("SLAB", SLAB_VECTORS) / tile.vectors) as i64,
+            ),
+        }
+    }
+
+    pub fn launch(
+        &self,
+        weights: &Weights<'a, '_>,
+        host: &Builder<'a>,
+        launcher: &Launcher<'a, '_>,
+    ) {
+        let Self { product, nest, tile, columns, rows, chunk_tiles, .. } = *self;
+        let packed = product.weight.map(|access| {
+            pack_weight(product, &nest.accesses[access], (tile, columns), weights, host)
+        });
+        let (batches, depth) =
+            (extent_of(nest, &product.batches, host), extent_of(nest, &product.fold.levels, host));
+        let (tiles, panels) = (host.divide_up(rows, tile.rows as i64), columns.panels(host));
+        let chunks = host.divide_up(tiles, chunk_tiles);
+        // Threads may share a block, unless each would have to pack its panel.
+        let unit_tiles = if packed.is_some() { 1 } else { chunk_tiles };
+        let block_units = chunk_tiles / unit_tiles;
+        let count = host.product(&[batches, chunks, panels, block_units.into()]);
+        let unit_work = host.product(&[
+            host.min(tiles, unit_tiles),
+            ((tile.rows * tile.vectors) as i64).into(),
+            depth,
+        ]);
+        let grain = host.divide_up(VECTOR_PRODUCTS_PER_GRAIN, host.max(unit_work, 1));
+        let multiply_adds = host.product(&[batches, rows, columns.count, depth]);
+        // Threads then split the larger factor, and each reads only its part.
+        let panels_first =
+            rows.as_static().is_some_and(|rows| Some(rows) <= columns.count.as_static());
+        launcher.launch_product(
+            host,
+            multiply_adds,
+            count,
+            grain,
+            &nest.written(),
+            |builder, [begin, end]| {
+                let root = Scope::root(nest, builder);
+                let blocks = [
+                    builder.divide(begin, block_units),
+                    builder.divide_up(end, block_units),
+                    1.into(),
+                ];
+                builder.for_loop(blocks, |builder, block| {
+                    let (batch, rest) = divide(builder, block, builder.multiply(chunks, panels));
+                    let (a, b) = divide(builder, rest, if panels_first { chunks } else { panels });
+                    let (panel, chunk) = if panels_first { (a, b) } else { (b, a) };
+                    let first_tile = builder.multiply(chunk, chunk_tiles);
+                    let own_tiles = [begin, end].map(|unit| {
+                        let unit = builder
+                            .max(builder.subtract(unit, builder.multiply(block, block_units)), 0);
+                        let own = builder.multiply(builder.min(unit, block_units), unit_tiles);
+                        builder.min(own, builder.subtract(tiles, first_tile))
+                    });
+                    let panel_start = builder.product(&[
+                        builder.add(builder.multiply(batch, panels), panel),
+                        depth,
+                        (tile.width() as i64).into(),
+                    ]);
+                    let block = Block {
+                        schedule: self,
+                        rewriter: launcher.rewriter,
+                        scope: root.enter_all(builder, &product.batches, batch),
+                        first_column: columns.first(builder, panel),
+                        first_tile,
+                        own_tiles,
+                        packed: packed.map(|packed| (packed, panel_start)),
+                    };
+                    block.compute(builder);
+                });
+            },
+        );
+    }
+}
+
+/// A chunk of rows by one panel.
+struct Block<'a, 's> {
+    schedule: &'s Schedule<'a, 's>,
+    rewriter: &'s Rewriter<'a>,
+    scope: Scope<'a, 's>,
+    first_column: Index<'a>,
+    first_tile: Index<'a>,
+    /// The tiles to compute, counted from the first.
+    own_tiles: [Index<'a>; 2],
+    /// The weight's panels, and where this one starts.
+    packed: Option<(Value<'a>, Index<'a>)>,
+}
+
+impl<'a, 's> Block<'a, 's> {
+    fn compute(&self, builder: &Builder<'a>) {
+        let Schedule { product, nest, tile, chunk_tiles, ref slabs, .. } = *self.schedule;
+        let (extent, width) = (nest.extent(slabs.level), tile.width() as i64);
+        // An empty sum still has a slab, for its epilogue.
+        let pieces = builder.max(builder.divide_up(extent, slabs.length), 1);
+        let count = builder.multiply(extent_of(nest, slabs.outer, builder), pieces);
+        let (is_whole, tile_elements) = (count == Index::Static(1), tile.rows * tile.width());
+        let waiting = tile_elements * if is_whole { 1 } else { chunk_tiles as usize };
+        let buffer = stack_buffer(self.rewriter, builder.block(), tile.element, waiting);
+        builder.repeat(count, |builder, number| {
+            let (outer, piece) = divide(builder, number, pieces);
+            let start = builder.multiply(piece, slabs.length);
+            let steps = match extent.as_static() {
+                Some(extent) if extent % slabs.length == 0 => slabs.length.into(),
+                _ => builder.min(builder.subtract(extent, start), slabs.length),
+            };
+            let slab =
+                Slab { scope: self.scope.before(product.fold.id), outer, start, count: steps };
+            let panel = match self.packed {
+                Some((packed, first)) => {
+                    let step = builder.add(builder.multiply(outer, extent), start);
+                    (packed, builder.add(first, builder.multiply(step, slabs.inner_steps * width)))
+                }
+                None => (self.pack(builder, &slab), Index::Static(0)),
+            };
+            builder.for_loop([self.own_tiles[0], self.own_tiles[1], 1.into()], |builder, own| {
+                let first = builder.multiply(own, if is_whole { 0 } else { tile_elements as i64 });
+                let places = tile.offsets(builder, first, tile.width());
+                let sums = self.multiply(builder, &slab, own, panel);
+                let store =
+                    |builder: &Builder<'a>, total: &dyn Fn(Value<'a>, Index<'a>) -> Value<'a>| {
+                        sums.iter().zip(&places).for_each(|(&sum, &place)| {
+                            builder.store(total(sum, place), buffer, place)
+                        });
+                    };
+                let add = |builder: &Builder<'a>| {
+                    store(builder, &|sum, place| {
+                        product.fold.combine(builder, builder.load(buffer, place, tile.lanes), sum)
+                    });
+                };
+                builder.if_at_least(number, 1, add, |builder| store(builder, &|sum, _| sum));
+                let finish = |builder: &Builder<'a>| self.finish(builder, own, (buffer, first));
+                builder.if_at_least(number, builder.subtract(count, 1), finish, |_| {});
+            });
+        });
+    }
+
+    /// The first row that a tile stores, and the first that it computes. The last tile moves back
+    /// if the rows are static, and else repeats the last row.
+    fn first_rows(&self, builder: &Builder<'a>, own: Index<'a>) -> [Index<'a>; 2] {
+        let (rows, height) = (self.schedule.rows, self.schedule.tile.rows as i64);
+        let first = builder.multiply(builder.add(self.first_tile, own), height);
+        match rows.as_static() {
+            Some(rows) if rows % height != 0 => [first, builder.min(first, rows - height)],
+            _ => [first; 2],
+        }
+    }
+
+    /// Runs the slab's loops, with `scopes` entered into each. `body` gets the number of the step.
+    fn steps(
+        &self,
+        builder: &Builder<'a>,
+        slab: &Slab<'a, 's>,
+        scopes: &[Scope<'a, 's>],
+        carried: &[Value<'a>],
+        body: &Step<'a, 's, '_>,
+    ) -> Vec<Value<'a>> {
+        let slabs = &self.schedule.slabs;
+        let scopes: Vec<_> =
+            scopes.iter().map(|scope| scope.enter_all(builder, slabs.outer, slab.outer)).collect();
+        let inner = slabs
+            .inner
+            .iter()
+            .map(|&level| (level, Index::Static(0), self.schedule.nest.extent(level)));
+        let loops: Vec<_> =
+            [(slabs.level, slab.start, slab.count)].into_iter().chain(inner).collect();
+        run_steps(builder, &loops, &scopes, Index::Static(0), carried, body)
+    }
+
+    fn pack(&self, builder: &Builder<'a>, slab: &Slab<'a, 's>) -> Value<'a> {
+        let Schedule { product, nest, tile, columns, ref slabs, .. } = *self.schedule;
+        let panel = stack_buffer(
+            self.rewriter,
+            builder.block(),
+            tile.element,
+            slabs.steps() as usize * tile.width(),
+        );
+        let packer = Packer { product, tile, columns, first: self.first_column, panel };
+        let by_rows = |builder: &Builder<'a>| {
+            self.steps(
+                builder,
+                slab,
+                std::slice::from_ref(&slab.scope),
+                &[],
+                &|builder, scopes, step, _| {
+                    packer.pack_row(
+                        builder,
+                        &scopes[0],
+                        builder.multiply(step, tile.width() as i64),
+                    );
+                    Vec::new()
+                },
+            );
+        };
+        match packer.transposed_access(nest) {
+            Some(access) => {
+                let slack = [(slab.count, tile.lanes), (columns.count, tile.width())]
+                    .map(|(extent, needed)| builder.subtract(extent, needed as i64));
+                let by_squares = |builder: &Builder<'a>| {
+                    packer.pack_squares(builder, &slab.scope, access, [slab.start, slab.count])
+                };
+                builder.if_at_least(builder.min(slack[0], slack[1]), 0, by_squares, by_rows);
+            }
+            None => by_rows(builder),
+        }
+        panel
+    }
+
+    /// One tile's sums over one slab.
+    fn multiply(
+        &self,
+        builder: &Builder<'a>,
+        slab: &Slab<'a, 's>,
+        own: Index<'a>,
+        (panel, first): (Value<'a>, Index<'a>),
+    ) -> Vec<Value<'a>> {
+        let Schedule { product, nest, tile, rows, chunk_tiles, ref slabs, .. } = *self.schedule;
+        let ([_, first_row], width) = (self.first_rows(builder, own), tile.width() as i64);
+        let enter_row = |row: i64| {
+            let row = builder.add(first_row, row);
+            let row = if rows.as_static().is_some() {
+                row
+            } else {
+                builder.min(row, builder.subtract(rows, 1))
+            };
+            slab.scope.enter_all(builder, &product.rows, row)
+        };
+        let scopes: Vec<_> = (0..tile.rows as i64).map(enter_row).collect();
+        // Each tile of the chunk asks for its share of the next slab.
+        let is_large = product.weight.is_some_and(|access| {
+            nest.accesses[access].size.as_static() >= Some(PREFETCHED_ELEMENTS)
+        });
+        let sharers =
+            if rows.as_static().is_some() { chunk_tiles } else { 2 * tile.vectors as i64 };
+        let pace = (width + sharers - 1) / sharers;
+        let next = builder.add(first, builder.multiply(slab.count, slabs.inner_steps * width));
+        let ahead =
+            builder.add(next, builder.multiply(builder.min(own, sharers), slabs.steps() * pace));
+        self.steps(builder, slab, &scopes, &tile.zeros(builder), &|builder, scopes, step, sums| {
+            if is_large && sharers >= tile.vectors as i64 && tune("PF", 1) == 1 {
+                prefetch(builder, panel, builder.add(ahead, builder.multiply(step, pace)));
+            }
+            let offset = builder.add(first, builder.multiply(step, width));
+            tile.step(builder, sums, |row| scopes[row].value(product.left), (panel, offset))
+        })
+    }
+
+    fn finish(&self, builder: &Builder<'a>, own: Index<'a>, (sums, first): (Value<'a>, Index<'a>)) {
+        let Schedule { product, tile, columns, rows, .. } = *self.schedule;
+        let [stored, computed] = self.first_rows(builder, own);
+        let end = builder.min(builder.add(stored, tile.rows as i64), rows);
+        builder.for_loop([stored, end, 1.into()], |builder, row| {
+            mark_independent(builder, self.rewriter);
+            let offset = builder
+                .add(first, builder.multiply(builder.subtract(row, computed), tile.width() as i64));
+            let scope = self.scope.enter_all(builder, &product.rows, row);
+            product.finish(builder, &scope, (columns, self.first_column), (sums, offset));
+        });
+    }
+}
+
+type Step<'a, 's, 'f> =
+    dyn Fn(&Builder<'a>, &[Scope<'a, 's>], Index<'a>, &[Value<'a>]) -> Vec<Value<'a>> + 'f;
+
+/// Each of `loops` is a level, its first iteration and their number.
+fn run_steps<'a, 's>(
+    builder: &Builder<'a>,
+    loops: &[(usize, Index<'a>, Index<'a>)],
+    scopes: &[Scope<'a, 's>],
+    step: Index<'a>,
+    carried: &[Value<'a>],
+    body: &Step<'a, 's, '_>,
+) -> Vec<Value<'a>> {
+    let Some((&(level, start, count), inner)) = loops.split_first() else {
+        return body(builder, scopes, step, carried);
+    };
+    builder.fold_loop([0.into(), count, 1.into()], carried, |builder, index, carried| {
+        let (step, index) =
+            (builder.add(builder.multiply(step, count), index), builder.add(start, index));
+        let scopes: Vec<_> =
+            scopes.iter().map(|scope| scope.enter(builder, level, index)).collect();
+        run_steps(builder, inner, &scopes, step, carried, body)
+    })
+}
