@@ -1,7 +1,8 @@
 //! The extents of tensors and memrefs as SSA values, with one value for extents that are the same.
 
+use crate::buffers::Part;
 use crate::emit::{Index, IndexOps};
-use crate::kernel::kept_dimensions;
+use crate::kernel::{is_same_elements, kept_dimensions};
 use ferrolect_framework::prelude::*;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -44,6 +45,14 @@ impl<'a, 'r> Extents<'a, 'r> {
                     break Index::Dynamic(
                         op.operand(shape[..axis].iter().filter(|extent| extent.is_none()).count()),
                     );
+                }
+                Some(op) if op.name() == "tensor.expand_shape" && !is_same_elements(op) => {
+                    let [extents] = Index::lists(op, 1, ["static_output_shape"]);
+                    break extents[axis];
+                }
+                Some(op) if Part::of(source).is_some() => {
+                    let [_, sizes] = Index::lists(op, 1, ["static_offsets", "static_sizes"]);
+                    break sizes[axis];
                 }
                 Some(op) if op.name() == "linalg.generic" => {
                     let output = op.operand_count() - op.result_count() + source.position();

@@ -18,6 +18,7 @@ mod graph;
 pub mod instrument;
 mod intrinsics;
 mod kernel;
+mod layout;
 mod limits;
 pub mod partition;
 mod pipelines;
@@ -45,8 +46,10 @@ pub static EXTENSION: Extension =
         register(to_linalg::ConvertImage);
         register(ConvertGraph::default());
         register(bounds::CheckBounds);
+        register(layout::PropagateLayouts);
         register(fuse::Fuse::default());
         register(buffers::Bufferize);
+        register(buffers::ElideCopies);
         register(cpu::GenerateCpu::default());
         register(instrument::Instrument);
         register(buffers::PlanBuffers);

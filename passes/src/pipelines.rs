@@ -11,7 +11,7 @@ const CANONICALIZE: &str = "canonicalize{disable-patterns={\
 /// From linalg on tensors to fused generics on buffers, for every target.
 pub fn fuse_and_bufferize(fuses_reductions: bool) -> String {
     format!(
-        "convert-elementwise-to-linalg,linalg-generalize-named-ops,ferrolect-check-bounds,\
+        "convert-elementwise-to-linalg,linalg-generalize-named-ops,ferrolect-check-bounds,ferrolect-propagate-layouts,\
         ferrolect-fuse{{reductions={fuses_reductions}}},ferrolect-bufferize"
     )
 }
@@ -63,6 +63,7 @@ impl ToLlvm {
         let architecture = self.architecture;
         [
             &fuse_and_bufferize(true),
+            "ferrolect-elide-copies",
             &format!("ferrolect-generate-cpu{{arch={architecture}}}"),
             "ferrolect-instrument",
             "ferrolect-plan-buffers",

@@ -4,7 +4,7 @@
 //! analysis to do. `ferrolect-plan-buffers` then lets the buffers share memory.
 
 use super::boundaries::is_back_edge;
-use super::{constant_buffer, from_storage, kernels, storage_type, to_storage};
+use super::{constant_buffer, from_storage, kernels, slices_to_generics, storage_type, to_storage};
 use crate::checks::ShapeCode;
 use crate::emit::{Emit, Index, Names, functions, is_public};
 use crate::extents::Extents;
@@ -27,6 +27,7 @@ impl Pass for Bufferize {
 
     fn run<'a>(&self, module: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
         kernels::inline_all(module, rewriter);
+        slices_to_generics(module, rewriter)?;
         Extents::new(rewriter).resolve_all(module);
         rewriter.erase_dead_ops(module);
         let mut this = Bufferizer {
@@ -123,7 +124,6 @@ impl<'a> Bufferizer<'a, '_> {
             ("tensor.empty", |this, op, converter| Ok(this.allocate_like(op.result(0), converter))),
             ("tensor.expand_shape", |_, op, converter| Ok(super::slices::expand(op, converter))),
             ("tensor.extract", |_, op, converter| extract(op, converter)),
-            ("tensor.extract_slice", Self::extract_slice),
             ("tensor.from_elements", |this, op, converter| {
                 Ok(this.fill_with_operands(op, converter))
             }),

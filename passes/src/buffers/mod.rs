@@ -3,6 +3,8 @@
 mod boundaries;
 mod bufferize;
 pub mod constant_buffer;
+mod elide;
+mod joins;
 mod kernels;
 mod part;
 mod slices;
@@ -10,8 +12,10 @@ mod slots;
 mod storage;
 
 pub use bufferize::Bufferize;
+pub use elide::ElideCopies;
 pub use kernels::referenced_symbols;
 pub use part::Part;
+pub use slices::slices_to_generics;
 pub use slots::PlanBuffers;
 pub use storage::{from_storage, storage_type, to_storage};
 

@@ -48,6 +48,21 @@ impl<'a> Index<'a> {
     }
 }
 
+impl<'a> Index<'a> {
+    /// The lists that an op spells partly in attributes and partly in its operands from `first` on.
+    pub fn lists<const N: usize>(op: Op<'a>, first: usize, names: [&str; N]) -> [Vec<Self>; N] {
+        let mut operands = op.operands().into_iter().skip(first);
+        names.map(|name| {
+            let entry = |&entry: &i64| match entry {
+                i64::MIN => operands.next().expect("the op has been verified").into(),
+                _ => Self::Static(entry),
+            };
+            let entries = op.attribute(name).and_then(Attr::as_integers).unwrap_or_default();
+            entries.iter().map(entry).collect()
+        })
+    }
+}
+
 /// Builds arithmetic on [`Index`]es. Division takes operands that are not negative.
 pub trait IndexOps<'a>: Emit<'a> {
     /// The index as an SSA value.

@@ -3,11 +3,13 @@
 mod expression;
 mod index;
 mod module;
+mod reshape;
 mod vector;
 
 pub use expression::{Emitter, scalar_op};
 pub use index::{Index, IndexOps};
 pub use module::{Names, functions, is_public, signature, update_signature};
+pub use reshape::ReshapeOps;
 pub use vector::{VectorOps, lanes_of, with_lanes};
 
 use ferrolect_framework::prelude::*;

@@ -14,7 +14,7 @@ mod views;
 pub use import::Generic;
 pub use outline::Outliner;
 pub use tables::{Tables, allocation, viewed_buffer};
-pub use views::{is_same_elements, kept_dimensions};
+pub use views::{is_same_elements, kept_dimensions, through_views};
 
 use crate::emit::{Index, IndexOps};
 use ferrolect_framework::prelude::*;

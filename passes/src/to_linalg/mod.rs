@@ -18,6 +18,7 @@ mod view;
 pub use dims::ConvertDims;
 pub use graph::{ConvertGraph, Legalization};
 pub use image::ConvertImage;
+pub use nests::pick;
 
 use crate::emit::{Emit, Index, functions, signature};
 use crate::extents::Extents;

@@ -1,11 +1,10 @@
 //! Reshapes, as the least `tensor.collapse_shape` and `tensor.expand_shape`.
 
 use super::site::{Site, Tensor};
-use crate::emit::{Emit, Index};
+use crate::emit::{Emit, ReshapeOps};
 use ferrolect_dialects::graph::Count;
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::Expr;
-use std::ops::Range;
 
 /// A place between dimensions of the source, and the matching one of the result.
 type Cut = [usize; 2];
@@ -36,21 +35,10 @@ impl<'a, 'p> Site<'a, 'p> {
         let (cuts, element) = (self.cuts(&mut sides, is_loose)?, tensor.element);
         let groups = [0, 1]
             .map(|side| -> Vec<_> { cuts.windows(2).map(|it| it[0][side]..it[1][side]).collect() });
-        let [from, to] = sides.each_ref().map(|extents| self.type_of(element, extents));
-        let mut value = self.builder.cast_shape(tensor.value, from);
-        if groups[0].len() < sides[0].len() {
-            value = (self.builder.op("tensor.collapse_shape").operands([value]))
-                .attribute("reassociation", reassociation(&groups[0], from.context()))
-                .value(collapsed(from, &groups[0]));
-        }
+        let source = self.builder.cast_shape(tensor.value, self.type_of(element, &sides[0]));
+        let mut value = self.builder.collapse(source, &groups[0]);
         if groups[1].len() < sides[1].len() {
-            let (known, dynamic) = Index::mixed(&self.indices(&sides[1]), to.context());
-            let source = self.builder.cast_shape(value, collapsed(to, &groups[1]));
-            value = (self.builder.op("tensor.expand_shape").operands([source]))
-                .operands(dynamic)
-                .attribute("reassociation", reassociation(&groups[1], to.context()))
-                .attribute("static_output_shape", known)
-                .value(to);
+            value = self.builder.expand(value, &groups[1], &self.indices(&sides[1]));
         }
         let [_, extents] = sides;
         Ok(Tensor { value, extents, element })
@@ -99,17 +87,4 @@ impl<'a, 'p> Site<'a, 'p> {
         }
         Ok(cuts)
     }
-}
-
-fn collapsed<'a>(r#type: Type<'a>, groups: &[Range<usize>]) -> Type<'a> {
-    let shape = r#type.shape().unwrap_or_default();
-    let extent = |group: &Range<usize>| shape[group.clone()].iter().copied().product();
-    r#type.element().tensor(&groups.iter().map(extent).collect::<Vec<_>>())
-}
-
-fn reassociation<'a>(groups: &[Range<usize>], context: Context<'a>) -> Attr<'a> {
-    let axis = |axis: usize| context.integer(64).integer_attr(axis as i64);
-    let group =
-        |group: &Range<usize>| context.array_attr(&group.clone().map(axis).collect::<Vec<_>>());
-    context.array_attr(&groups.iter().map(group).collect::<Vec<_>>())
 }

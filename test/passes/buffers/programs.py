@@ -59,4 +59,5 @@ check_refused("slices", [matrix, 0, 6, 1], "takes 6 elements from 0 in steps of 
 padded = np.repeat(np.arange(8)[:, None], 13, axis=1)
 padded[2:7, :11] = np.hstack([matrix, -matrix[:, :3]])
 check("joined", [matrix, -matrix[:, :3], 2], padded)
+check_refused("joined", [matrix[:0], matrix[:0], -1], "pads by -1")
 check_refused("joined", [matrix, matrix[:4], 2], "puts extent 4 in a slice of 5")
