@@ -11,7 +11,7 @@ use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate;
 
 /// A read whose lanes span more than this many times their number is gathered, not shuffled.
-const MAX_SPREAD: i64 = 4;
+pub const MAX_SPREAD: i64 = 4;
 
 /// A block of iterations of the innermost loop, or of the two innermost.
 #[derive(Clone, Copy)]
@@ -168,6 +168,13 @@ impl Lanes {
             &access.steps[self.block.level..][..1 + usize::from(self.block.packed.is_some())];
         let varying: Vec<_> =
             access.indirect.iter().filter(|term| scope.value(term.0).ty().is_vector()).collect();
+        if let [rows, planes] = steps
+            && varying.is_empty()
+            && rows.symbolic.as_static() == Some(1)
+            && !(planes.symbolic.is_constant_or_zero() && planes.symbolic.constant.abs() <= 1)
+        {
+            return self.interleave(builder, access.buffer, offset, planes.value);
+        }
         if varying.is_empty() && steps.iter().all(|step| step.symbolic.is_constant_or_zero()) {
             let steps: Vec<_> =
                 steps.iter().map(|step| (step.symbolic.constant, step.value)).collect();
@@ -195,6 +202,27 @@ impl Lanes {
             offset,
             offsets.expect("a read that varies has a term that does"),
         )
+    }
+
+    /// A read of short rows whose elements each lie in a plane of their own, as the channels of an
+    /// image that is being made channels-last do.
+    fn interleave<'a>(
+        self,
+        builder: &Builder<'a>,
+        buffer: Value<'a>,
+        offset: Index<'a>,
+        stride: Index<'a>,
+    ) -> Value<'a> {
+        let Block { length, packed, .. } = self.block;
+        let load = |plane: usize| {
+            builder.load(
+                buffer,
+                builder.add(offset, builder.multiply(stride, plane as i64)),
+                length,
+            )
+        };
+        let planes = builder.concatenate(&(0..packed.unwrap_or(1)).map(load).collect::<Vec<_>>());
+        builder.shuffle(planes, planes, self.offsets([1, length as i64]))
     }
 
     /// A read whose `steps` are each a constant, or at run time either that constant or 0.

@@ -12,6 +12,7 @@ mod reduce;
 mod stages;
 mod stream;
 mod traffic;
+mod transpose;
 mod weights;
 mod window;
 
@@ -115,6 +116,10 @@ impl<'a> Generator<'a, '_> {
         let is_map = Nest::suits(&kernel, outputs) && kernel.reductions().next().is_none();
         let is_constant = |buffer| weights.value(buffer).is_some();
         let mut nest = Nest::with_weights(kernel, outputs, &self.extents, host, is_constant);
+        if let Some(squares) = transpose::Schedule::choose(&nest, architecture) {
+            let stream = stream::Schedule::choose(&nest, architecture);
+            return squares.launch(host, launcher, |host| stream.launch(host, launcher, false));
+        }
         if is_map {
             return self.launch_map(&nest, host);
         }
