@@ -185,15 +185,13 @@ impl<'a> Bufferizer<'a, '_> {
             if tensor.element_count() == Some(0) {
                 return Ok(self.allocate_like(op.result(0), builder));
             }
-            let Some(bytes) = value.as_bytes() else {
-                bail!("has a resource whose data is missing, or is not the size of {tensor}")
-            };
+            ensure!(
+                value.as_bytes().is_some(),
+                "has a resource whose data is missing, or is not the size of {tensor}"
+            );
             // Upstream cannot lower a resource of rank 0, and odd widths are widened below.
             if tensor.rank() == Some(0) || element != stored && element.bits() != Some(1) {
-                let numbers = bytes.chunks(element.bits().unwrap_or(8).div_ceil(8) as usize);
-                let bits =
-                    |number: &[u8]| number.iter().rfold(0, |all, &byte| all << 8 | u64::from(byte));
-                value = Elements::new(tensor, &numbers.map(bits).collect::<Vec<_>>()).into();
+                value = value.resource_to_dense().unwrap_or(value);
             }
         }
         if let Some(bits) = value.as_bits() {

@@ -65,6 +65,12 @@ impl Backend for Tosa {
             rewriter
                 .replace(call.op, &rewriter.before(call.op).inline(composite, &call.op.operands()));
         }
+        // A function's text would name its resources without their data.
+        for op in function.descendants() {
+            if let Some(dense) = op.attribute("value").and_then(Attr::resource_to_dense) {
+                rewriter.set_attribute(op, "value", dense);
+            }
+        }
         let lowered = through_tosa(&function.to_string(), region)?;
 
         let old = body.ops();

@@ -75,6 +75,14 @@ impl<'a> Attr<'a> {
         (!is_packed && !data.is_empty() && r#type.byte_count() == Some(data.len())).then_some(data)
     }
 
+    /// A copy of a resource's elements as `dense<…>`; `None` as for [`Self::as_bytes`].
+    pub fn resource_to_dense(self) -> Option<Self> {
+        let r#type = self.value_type().filter(|_| self.is_resource())?;
+        let numbers = self.as_bytes()?.chunks(r#type.element().bits()?.div_ceil(8) as usize);
+        let bits = |number: &[u8]| number.iter().rfold(0, |all, &byte| all << 8 | u64::from(byte));
+        Some(super::Elements::new(r#type, &numbers.map(bits).collect::<Vec<_>>()).into())
+    }
+
     /// The blob that its bytes lie in, unless MLIR holds them itself.
     pub fn as_blob(self) -> Option<Blob> {
         let bytes = self.as_bytes().filter(|_| self.is_resource())?;
