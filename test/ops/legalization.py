@@ -1,5 +1,5 @@
 # RUN: %python %s %S/Inputs/other_ops.mlir
-"""Every declared op has a lowering: an oracle brings it into the tests here, or the sample does."""
+"""Every declared op has a lowering: a draw brings it into the tests here, or the sample does."""
 
 import re
 import subprocess
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import harness
 import ods
-import oracle
+from differential.draws import DRAWS
 
 sample = Path(sys.argv[1])
 declared = {ods.op_name(op) for op in ods.instances("Op")}
@@ -19,8 +19,8 @@ def ops_in(*flags):
     return declared & set(re.findall(r'"([\w.]+)"\(', generic))
 
 
-untested = declared - ops_in() - {f"graph.{name}" for name in oracle.OPS}
-assert not untested, f"add {untested} to test/support/oracle.py or to {sample}"
+untested = declared - ops_in() - {f"graph.{name}" for name in DRAWS}
+assert not untested, f"add {untested} to test/support/differential or to {sample}"
 
 # Only tuples are lowered by folding them away.
 assert ops_in() - ops_in("--canonicalize") == {"graph.tuple", "graph.tuple_get"}

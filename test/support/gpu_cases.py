@@ -14,6 +14,7 @@ import numpy as np
 import nvidia
 import oracle
 import resize_cases
+from differential import text, themes, ways
 
 PTXAS = next(path for folder in nvidia.__path__ for path in Path(folder).glob("*/bin/ptxas"))
 
@@ -97,6 +98,18 @@ def broadcasts(dynamic):
 
     name = f"broadcasts-{'dynamic' if dynamic else 'static'}"
     return Program(name, str(graph), graph.inputs, check)
+
+
+def structured(form, thorough=False):
+    """Every op that is not elementwise. Each of the two forms takes half of the draws."""
+    drawn = list(themes.every_op(thorough).values())
+    module = text.Module(drawn if thorough else drawn[form == "dynamic" :: 2], form)
+
+    def check(results):
+        complaints = list(filter(None, map(ways.mismatch, module.results, results)))
+        assert not complaints, "\n".join(complaints)
+
+    return Program(f"structured-{form}", str(module), module.inputs, check)
 
 
 def resizes(count, seed=0):

@@ -56,7 +56,7 @@ static int64_t read_word(void) { return *(int64_t *)read_bytes(8); }
 
 static void *fit(Buffer *buffer, const int64_t *shape, int64_t rank, int64_t bytes) {
   for (int64_t axis = 0; axis < rank; axis++) bytes *= shape[axis];
-  if (!buffer->data || bytes > buffer->bytes) buffer->data = zeros(buffer->bytes = bytes);
+  if (!buffer->data || bytes != buffer->bytes) buffer->data = zeros(buffer->bytes = bytes);
   return buffer->data;
 }
 

@@ -25,12 +25,15 @@ def on_aarch64(source, program, *options):
     return ["qemu-aarch64", program]
 
 
-def on_avx2(source, program, *options):
+def on_host(source, program, *options):
     code = program.with_suffix(".o")
-    target = ["--cpu", "x86-64-v3"]
-    execute(["ferrolect", "compile", source, "--emit", "obj", *target, "-o", code, *options])
+    execute(["ferrolect", "compile", source, "--emit", "obj", "-o", code, *options])
     execute(["cc", DRIVER, code, "-o", program])
     return [program]
+
+
+def on_avx2(source, program, *options):
+    return on_host(source, program, "--cpu", "x86-64-v3", *options)
 
 
 def on_modelled_avx512(source, program, *options):

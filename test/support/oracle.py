@@ -131,6 +131,8 @@ class Op:
     is_test: bool = False
     #: Whether `real` is to get f32 or f64 itself, because it rounds on its own.
     is_native: bool = False
+    #: For a formula that cancels: gives the least magnitude whose ULP measures the error.
+    floor: Callable | None = None
 
     def takes(self, element):
         kinds = [(INTEGERS, self.integer), (FLOATS, self.real), (BOOL, self.boolean)]
@@ -153,8 +155,33 @@ def _bitwise(arity, function):
     return Op(arity, _any_width(function), boolean=function)
 
 
-def _function(real, arity=1, bound=2):
-    return Op(arity, real=real, bound=bound)
+def _function(real, arity=1, bound=2, floor=None):
+    return Op(arity, real=real, bound=bound, floor=floor)
+
+
+def _gated(gate, bound):
+    """`x * gate(x)`, which is not accurate in its own ULP where the gate is nearly shut."""
+    return _function(lambda x: x * gate(x), bound=bound, floor=lambda x: np.minimum(np.abs(x), 1))
+
+
+def _sigmoid(x):
+    return 1 / (1 + np.exp(-x))
+
+
+def _normal_cdf(x):
+    return np.vectorize(math.erfc, [float])(x.astype(float) / -math.sqrt(2)).astype(WIDE) / 2
+
+
+def _hardsigmoid(x):
+    return np.clip(x + 3, 0, 6) / 6
+
+
+def _elu(x, alpha=1):
+    return np.where(x < 0, alpha * np.expm1(x), x)
+
+
+def _prelu(x, slope):
+    return np.where(x < 0, x * slope, x)
 
 
 OPS = {
@@ -167,7 +194,7 @@ OPS = {
     "floor_mod": _arithmetic(2, lambda x, y: x % y if y else 0, np.remainder),
     "power": Op(2, _integer_power, np.power, bound=2),
     "atan2": _function(np.arctan2, arity=2),
-    "log_add_exp": _function(np.logaddexp, arity=2, bound=4),
+    "log_add_exp": _function(np.logaddexp, arity=2, bound=4, floor=np.maximum),
     "maximum": _arithmetic(2, max, _maximum),
     "minimum": _arithmetic(2, min, _minimum),
     "equal": _test(2, operator.eq),
@@ -218,7 +245,20 @@ OPS = {
     "acosh": _function(np.arccosh),
     "atanh": _function(np.arctanh),
     "erf": _function(_erf),
-    "sigmoid": _function(lambda x: 1 / (1 + np.exp(-x)), bound=3),
+    "sigmoid": _function(_sigmoid, bound=3),
+    "gelu": _gated(_normal_cdf, 4),
+    "gelu_tanh": _gated(
+        lambda x: (1 + np.tanh(np.sqrt(2 / WIDE(np.pi)) * (x + 0.044715 * x**3))) / 2, 4
+    ),
+    "silu": _gated(_sigmoid, 4),
+    "mish": _gated(lambda x: np.tanh(np.logaddexp(x, 0)), 4),
+    "softplus": _function(lambda x: np.logaddexp(x, 0), bound=3),
+    "hardsigmoid": _function(_hardsigmoid),
+    "hardswish": _function(lambda x: x * _hardsigmoid(x), bound=3),
+    "selu": _function(lambda x: 1.0507009873554805 * _elu(x, WIDE(1.6732632423543772)), bound=4),
+    "elu": _function(_elu),
+    "leakyrelu": _function(lambda x: _prelu(x, 0.01)),
+    "prelu": _arithmetic(2, lambda x, slope: x * slope if x < 0 else x, _prelu),
     "isnan": _test(1, lambda x: x != x),
     "isinf": _test(1, lambda x: abs(x) == math.inf),
     "isfinite": _test(1, lambda x: abs(x) < math.inf),
@@ -279,17 +319,21 @@ class Case:
         exact = self._real(operands)
         return exact if op.is_test else rounded(widen(exact), self.result)
 
+    def scale(self, exact, operands):
+        """The magnitude in whose ULP the error of `exact` is measured."""
+        floor = OPS[self.op].floor
+        return np.maximum(np.abs(exact), np.abs(floor(*operands)) if floor else 0)
+
     def errors(self, operands, got):
         """Each element's error in ULP: infinite for a wrong sign, special or exact value."""
         if not self.bound:
             return np.where(identical(got, self.expected(operands)), 0.0, np.inf)
         exact, got = self._real(operands), widen(got)
         nearest = widen(rounded(exact, self.result))
-        scale, is_ordinary = exact, (exact != 0) & (np.signbit(got) == np.signbit(exact))
+        is_ordinary = (exact != 0) & (np.signbit(got) == np.signbit(exact))
+        is_ordinary |= OPS[self.op].floor is not None
         with np.errstate(all="ignore"):
-            if self.op == "log_add_exp":
-                greater = np.maximum(*map(widen, operands))
-                scale, is_ordinary = np.maximum(np.abs(exact), np.abs(greater)), True
+            scale = self.scale(exact, list(map(widen, operands)))
             distance = (np.abs(got - exact) / ulp(scale, self.result)).astype(np.float64)
         is_ordinary &= np.isfinite(got) & np.isfinite(nearest)
         is_same = (got == nearest) & (np.signbit(got) == np.signbit(nearest))

@@ -1,4 +1,4 @@
-// One use of each op that is not elementwise, on operands that do not let it fold.
+// One use of each op that random graphs lack, on operands that do not let it fold.
 
 func.func @main(%x: tensor<?x?xf32>, %image: tensor<1x?x?x3xf32>, %numbers: tensor<2xi64>)
     -> (tensor<2xi64>, tensor<?x?xf32>, tensor<1x?x?x3xf32>) {

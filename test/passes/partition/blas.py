@@ -66,7 +66,7 @@ for bias in [(), (3,), (5, 1), (2, 5, 3)]:
 assert "arith.addf" in check(1, (5, 7), (7, 3), bias=(2, 5, 3))
 check(1, (0, 7), (7, 3), dynamic=True)
 check(1, (5, 0), (0, 3), dynamic=True)
-check(1, (5, 0), (0, 3), bias=(3,))
+check(1, (5, 0), (0, 3), bias=(3,), dynamic=True)
 check(1, (130, 200), (200, 90), bias=(90,))
 
 # What gemm cannot do stays on the host.
