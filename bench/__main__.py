@@ -1,6 +1,7 @@
 """Times Ferrolect beside its peers, and prints the comparison as Markdown.
 
-With no suite named, it runs a sample of every suite on all cores, and the headline on one too.
+With no suite named, it runs a sample of every suite on all cores, and then the headline suite on
+one core and held to AVX2.
 """
 
 import argparse
@@ -12,11 +13,11 @@ from contextlib import closing
 from pathlib import Path
 from time import monotonic
 
-from bench import isa, report, results
+from bench import isa, machine, report, results
 from bench.case import Case, Setting
 from bench.measure import Arena
 from bench.peers import PEERS
-from bench.publish import publish
+from bench.publish import RESULTS, publish
 from bench.suites import chains, convolution, headline, matmul, models, movement, ops, resize, rows
 
 SUITES = {
@@ -29,17 +30,11 @@ CORES = sorted(os.sched_getaffinity(0))
 def main() -> int:
     parser = _parser()
     options = parser.parse_args()
-    if options.publish:
-        saved = [
-            path
-            for suite in SUITES
-            for pattern in (f"{suite}.tsv", f"{suite}.*.tsv")
-            for path in sorted(options.output.glob(pattern))
-        ]
-        if not saved:
-            parser.error(f"there are no results in {options.output}")
-        publish([result for path in saved for result in results.load(path)])
+    if options.redraw:
+        publish(SUITES)
         return 0
+    if options.publish and (options.cases.pattern or set(options.peers) != set(PEERS)):
+        parser.error("--publish takes whole suites and all peers: leave out --cases and --peers")
     if min(*options.threads or [1], options.rounds, options.seed + 1) < 1:
         parser.error("--threads and --rounds must be at least 1, and --seed at least 0")
 
@@ -54,13 +49,13 @@ def main() -> int:
         names = [case.name for cases in offered.values() for case in cases]
         parser.error(f"no case matches; there are: {', '.join(names)}")
 
-    passes = dict.fromkeys(options.threads or [len(CORES)], selected)
-    if not (options.threads or options.suite):
-        passes.setdefault(1, {"headline": selected["headline"]})
-    if options.avx2:
-        isa.cap_at_avx2()
+    passes = [(threads, options.avx2, selected) for threads in options.threads or [len(CORES)]]
+    if not (options.threads or options.suite or options.avx2):
+        brief = {"headline": selected["headline"]}
+        passes += [(1, False, brief)] * (len(CORES) > 1)
+        passes += [(len(CORES), True, brief)] * machine.processor().endswith("AVX-512")
     options.output.mkdir(parents=True, exist_ok=True)
-    measured = [each for threads, cases in passes.items() for each in _run(options, threads, cases)]
+    measured = [result for each in passes for result in _run(options, *each)]
     print(report.markdown(measured))
     print(f"\nSeed: {options.seed}. Every contender's row is in {options.output}.")
     ours = [result for result in measured if result.is_ours]
@@ -79,20 +74,23 @@ def _parser() -> argparse.ArgumentParser:
     option("--seed", type=int, default=random.randrange(10**6), help="default: a fresh one")
     option("--library", action="store_true", help="time every case as a compiled library too")
     option("--avx2", action="store_true", help="leave AVX-512 unused")
-    option("--publish", action="store_true", help="only rewrite the docs from the saved results")
+    option("--publish", action="store_true", help="put each suite in the docs once it has run")
+    option("--redraw", action="store_true", help="only rewrite the docs from the published results")
     option("--ferrolect", type=Path, required=True, help="the binary; xtask supplies it")
     option("--output", type=Path, required=True, help="the TSVs' folder; xtask supplies it")
     return parser
 
 
 def _run(
-    options: argparse.Namespace, threads: int, selected: dict[str, list[Case]]
+    options: argparse.Namespace, threads: int, avx2: bool, selected: dict[str, list[Case]]
 ) -> list[results.Result]:
     if not any(selected.values()):
         return []
     # Some peers have no setting for their threads, and take every core that they are allowed.
     os.sched_setaffinity(0, CORES[:threads])
-    variant = ".avx2" * options.avx2 + f".{threads}-threads" * (threads != len(CORES))
+    if avx2:
+        isa.cap_at_avx2()
+    variant = ".avx2" * avx2 + f".{threads}-threads" * (threads != len(CORES))
     arena = Arena(
         options.ferrolect,
         options.peers,
@@ -112,6 +110,9 @@ def _run(
                 measured += arena.measure(case, SUITES[suite].TARGET)
                 # Saved as it goes, so that an interrupted run keeps what it has.
                 results.save(options.output / f"{suite}{variant}.tsv", measured)
+            if options.publish and measured:
+                results.save(RESULTS / f"{suite}{variant}.tsv", measured)
+                publish(SUITES)
             everything += measured
     return everything
 

@@ -48,8 +48,8 @@ class Value:
     leaf_data: Array | None = None
     resize: Resize | None = None
     attributes: dict[str, Any] = field(default_factory=dict)
-    """A layer's, by ONNX's names; a network's `path` and `key`; any value's `name`; and the axes of
-    an input that are `varying` when an ONNX model is to be dynamic."""
+    """A layer's, by ONNX's names; a network's `path`, `key` and `multiply_adds`; any value's
+    `name`; and the axes of an input that are `varying` when an ONNX model is to be dynamic."""
 
     @property
     def bytes(self) -> int:

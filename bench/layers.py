@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,12 @@ class Layer:
 def pad_widths(pads: list[int]) -> list[tuple[int, int]]:
     """From ONNX's order, all the starts and then all the ends, to a pair for each axis."""
     return list(zip(pads[: len(pads) // 2], pads[len(pads) // 2 :], strict=True))
+
+
+def multiply_adds(onnx: str, *shapes: tuple[int, ...]) -> int:
+    """Of a `Conv`, `MatMul` or `Gemm`, given the shapes of its result and its two factors."""
+    result, left, right = shapes
+    return prod(result) * (prod(right[1:]) if onnx == "Conv" else left[-1])
 
 
 def _windows(x: Any, size: Any, strides: list[int], pads: list[int], fill: float) -> Any:

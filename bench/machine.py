@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bench.graph import Graph, Value
 from bench.isa import capped_cpu
-from bench.to_onnx import pinned_network
+from bench.layers import LAYERS, multiply_adds
 
 EMPTY_MODEL = "func.func @main() { return }"
 
@@ -58,23 +58,10 @@ def _bytes(graph: Graph) -> int:
 
 
 def _multiply_adds(graph: Graph) -> int:
-    if not graph.network:
-        products = [value for value in graph.values if value.op in ("matmul", "conv")]
-        return sum(
-            prod(value.shape) * _depth(value.op == "conv", *(o.shape for o in value.operands[:2]))
-            for value in products
-        )
-    model = pinned_network(graph, with_weights=False).graph
-    shapes = {tensor.name: tuple(tensor.dims) for tensor in model.initializer}
-    for info in [*model.input, *model.value_info, *model.output]:
-        shapes[info.name] = tuple(each.dim_value for each in info.type.tensor_type.shape.dim)
+    if graph.network:
+        return int(graph.result.attributes["multiply_adds"])
     return sum(
-        prod(shapes[node.output[0]])
-        * _depth(node.op_type == "Conv", shapes[node.input[0]], shapes[node.input[1]])
-        for node in model.node
-        if node.op_type in ("MatMul", "Gemm", "Conv")
+        multiply_adds(LAYERS[value.op].onnx, *(v.shape for v in (value, *value.operands[:2])))
+        for value in graph.values
+        if value.op in ("matmul", "conv")
     )
-
-
-def _depth(is_convolution: bool, left: tuple[int, ...], right: tuple[int, ...]) -> int:
-    return prod(right[1:]) if is_convolution else left[-1]

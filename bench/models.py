@@ -10,8 +10,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import onnx
+import onnxruntime
 
 from bench.graph import Array, Shape
+from bench.layers import multiply_adds
 
 IMAGE = (1, 3, 224, 224)
 UNET_IMAGE = (1, 3, 128, 128)
@@ -100,9 +103,22 @@ def _cached(name: str, folder: Path) -> Path:
     return path
 
 
-def main() -> None:
-    import onnxruntime
+def _count_multiply_adds(path: Path, inputs: dict[str, Array]) -> int:
+    """Runs the network for its shapes, since ONNX's inference gives up on those it computes."""
+    model = onnx.load(path)
+    products = [node for node in model.graph.node if node.op_type in ("Conv", "MatMul", "Gemm")]
+    names = sorted({name for node in products for name in (node.output[0], *node.input[:2])})
+    del model.graph.output[:]
+    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    values = onnxruntime.InferenceSession(model.SerializeToString()).run(names, inputs)
+    shapes = {name: value.shape for name, value in zip(names, values, strict=True)}
+    return sum(
+        multiply_adds(node.op_type, *(shapes[name] for name in (node.output[0], *node.input[:2])))
+        for node in products
+    )
 
+
+def main() -> None:
     parser = argparse.ArgumentParser(
         description="Writes NAME.onnx, inputs NAME.in0.npy… and ONNX Runtime's NAME.out0.npy…"
     )
@@ -115,6 +131,7 @@ def main() -> None:
         for role, arrays in (("in", inputs.values()), ("out", outputs)):
             for index, array in enumerate(arrays):
                 np.save(path.with_suffix(f".{role}{index}.npy"), array)
+        path.with_suffix(".multiply_adds").write_text(str(_count_multiply_adds(path, inputs)))
 
 
 if __name__ == "__main__":

@@ -1,14 +1,16 @@
-"""Rewrites the measured parts of docs/benchmarks.md, and its chart, from saved results."""
+"""Rewrites the measured parts of docs/benchmarks.md, and its chart, from bench/published."""
 
 import re
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
 from bench import chart, report
 from bench.comparison import grouped
-from bench.results import Result
+from bench.results import Result, load
 
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
+RESULTS = Path(__file__).with_name("published")
 PACKAGES = {
     "ONNX Runtime": "onnxruntime",
     "OpenVINO": "openvino",
@@ -21,7 +23,10 @@ PACKAGES = {
 }
 
 
-def publish(results: list[Result]) -> None:
+def publish(suites: Iterable[str]) -> None:
+    patterns = [f"{suite}{variant}.tsv" for variant in ("", ".*") for suite in suites]
+    paths = [path for pattern in patterns for path in sorted(RESULTS.glob(pattern))]
+    results = [result for path in paths for result in load(path)]
     groups = grouped(results)
     tables = {group.title: report.cases(group) for group in groups}
     tables["Left out"] = report.left_out(results)

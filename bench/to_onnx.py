@@ -29,7 +29,7 @@ def onnx_source(graph: Graph) -> str | bytes:
 def to_onnx(graph: Graph, dynamic: bool = False) -> Any:
     """Raises `NotImplementedError` if ONNX lacks one of the ops."""
     if graph.network:
-        return pinned_network(graph, with_weights=True)
+        return _pinned_network(graph)
 
     def declare(value: Value) -> Any:
         element_type = helper.np_dtype_to_tensor_dtype(value.dtype)
@@ -66,9 +66,9 @@ def to_onnx(graph: Graph, dynamic: bool = False) -> Any:
     return onnx.shape_inference.infer_shapes(model, strict_mode=True)
 
 
-def pinned_network(graph: Graph, with_weights: bool) -> Any:
+def _pinned_network(graph: Graph) -> Any:
     """The network with the shapes of its inputs, and those that follow from them."""
-    model = onnx.load(str(graph.network), load_external_data=with_weights)
+    model = onnx.load(str(graph.network))
     for declared, value in zip(model.graph.input, graph.inputs, strict=True):
         for dimension, extent in zip(declared.type.tensor_type.shape.dim, value.shape, strict=True):
             dimension.dim_value = extent

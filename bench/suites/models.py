@@ -33,13 +33,19 @@ def cases(setting: Setting) -> list[Case]:
 
 def _workload(key: str, setting: Setting) -> Workload:
     path = setting.networks / f"{key}.onnx"
-    if not path.with_suffix(".out0.npy").exists():
+    counted = path.with_suffix(".multiply_adds")
+    if not counted.exists():
         export = [sys.executable, "-m", "bench.models", str(setting.networks), "--only", key]
         subprocess.run(export, stdout=sys.stderr, check=True)
     expected = np.load(path.with_suffix(".out0.npy"))
     inputs = tuple(argument(data, name=name) for name, data in NETWORKS[key].inputs().items())
     [output] = onnx.load(path, load_external_data=False).graph.output
-    attributes = {"path": path, "key": key, "name": output.name}
+    attributes = {
+        "path": path,
+        "key": key,
+        "name": output.name,
+        "multiply_adds": counted.read_text(),
+    }
     result = Value("network", expected.shape, expected.dtype, inputs, expected, None, attributes)
     contenders = (
         FERROLECT,
