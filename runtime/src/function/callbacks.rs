@@ -6,7 +6,6 @@
 mod device;
 
 use std::ffi::c_void;
-use std::ptr;
 use std::sync::Arc;
 
 use crate::abi::{self, Frame, Input, Kernel};
@@ -45,6 +44,10 @@ impl Workspace {
         if let Workers::Cuda(program) = &mut self.workers { Some(program) } else { None }
     }
 
+    fn gpu(&mut self) -> &mut cuda::Program {
+        self.program().expect("only code for a GPU calls on one")
+    }
+
     /// # Safety
     ///
     /// As for [`cuda::Queue::enter`], if there is a GPU.
@@ -69,7 +72,7 @@ impl Workspace {
         let frame = Frame {
             inputs: inputs.as_ptr(),
             result,
-            scratch,
+            scratch: scratch::<false>,
             parallel,
             fail,
             device: device::CALLS,
@@ -100,15 +103,14 @@ struct Call<'a> {
     error: Option<Error>,
 }
 
-impl Call<'_> {
-    /// Keeps the first error, since any later one follows from it.
-    fn record(&mut self, error: Error) {
-        self.error.get_or_insert(error);
-    }
-
-    fn null_on_error(&mut self, allocation: Result<*mut u8, Error>) -> *mut u8 {
-        allocation.map_err(|error| self.record(error)).unwrap_or(ptr::null_mut())
-    }
+/// Does `work` for a frame, and keeps its error unless an earlier one is what led to it.
+unsafe fn attempt<T>(
+    frame: *mut Frame,
+    work: impl FnOnce(&mut Call) -> Result<T, Error>,
+) -> Option<T> {
+    // SAFETY: the frame is the start of a `Call` that only this thread uses.
+    let call = unsafe { &mut *frame.cast::<Call>() };
+    work(call).map_err(|error| _ = call.error.get_or_insert(error)).ok()
 }
 
 fn slot_at<T: Default>(slots: &mut Vec<T>, slot: i64) -> &mut T {
@@ -119,30 +121,36 @@ fn slot_at<T: Default>(slots: &mut Vec<T>, slot: i64) -> &mut T {
 }
 
 unsafe extern "C" fn result(frame: *mut Frame, index: i64, shape: *const i64) -> *mut u8 {
-    // SAFETY: the frame is the start of a `Call` that only this thread uses.
-    let call = unsafe { &mut *frame.cast::<Call>() };
-    let rank = call.signature.results[index as usize].tensor_type.extents.len();
     // SAFETY: the shape has the rank that the signature gives.
-    let shape = unsigned(unsafe { array(shape, rank) });
-    let allocation =
-        shape.and_then(|shape| (call.allocate)(index as usize, shape, call.workspace.queue()));
-    call.null_on_error(allocation)
+    let data = unsafe {
+        attempt(frame, |call| {
+            let rank = call.signature.results[index as usize].tensor_type.extents.len();
+            (call.allocate)(index as usize, unsigned(array(shape, rank))?, call.workspace.queue())
+        })
+    };
+    data.unwrap_or_default()
 }
 
-unsafe extern "C" fn scratch(
+unsafe extern "C" fn scratch<const ON_GPU: bool>(
     frame: *mut Frame,
     slot: i64,
     shape: *const i64,
     rank: i64,
     element_bytes: i64,
 ) -> *mut u8 {
-    // SAFETY: the frame is the start of a `Call` that only this thread uses, and the shape has
-    // `rank` extents.
-    let (call, shape) = unsafe { (&mut *frame.cast::<Call>(), array(shape, rank as usize)) };
-    let buffer = slot_at(&mut call.workspace.scratch, slot);
-    let fitted = unsigned(shape).and_then(|shape| buffer.fit(shape, element_bytes as usize));
-    let allocation = fitted.map(|()| buffer.bytes_mut().as_mut_ptr());
-    call.null_on_error(allocation)
+    // SAFETY: the shape has `rank` extents.
+    let data = unsafe {
+        attempt(frame, |call| {
+            let (shape, size) = (unsigned(array(shape, rank as usize))?, element_bytes as usize);
+            if ON_GPU {
+                let gpu = call.workspace.gpu();
+                return slot_at(&mut gpu.scratch, slot).fit(&gpu.queue, shape, size);
+            }
+            let buffer = slot_at(&mut call.workspace.scratch, slot);
+            buffer.fit(shape, size).map(|()| buffer.bytes_mut().as_mut_ptr())
+        })
+    };
+    data.unwrap_or_default()
 }
 
 unsafe extern "C" fn parallel(
@@ -168,16 +176,13 @@ unsafe extern "C" fn fail(
     numbers: *const i64,
     count: i64,
 ) {
-    // SAFETY: the frame is the start of a `Call` that only this thread uses, and both arrays have
-    // the lengths given.
-    let (call, message, numbers) = unsafe {
-        (
-            &mut *frame.cast::<Call>(),
-            array(message, length as usize),
-            array(numbers, count as usize),
-        )
-    };
-    call.record(Error::Check(fill_in(&String::from_utf8_lossy(message), numbers)));
+    // SAFETY: both arrays have the lengths given.
+    unsafe {
+        let message = String::from_utf8_lossy(array(message, length as usize));
+        attempt::<()>(frame, |_| {
+            Err(Error::Check(fill_in(&message, array(numbers, count as usize))))
+        });
+    }
 }
 
 pub(crate) fn unsigned(shape: &[i64]) -> Result<&[usize], Error> {

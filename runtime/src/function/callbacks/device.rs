@@ -2,44 +2,26 @@
 
 use std::ffi::{CStr, c_char};
 
-use super::{Call, slot_at, unsigned};
+use super::{attempt, scratch};
 use crate::abi::{self, DeviceCalls, Frame};
 use crate::cuda::Program;
 use crate::interface::array;
 use crate::{Device, Error};
 
-pub(super) const CALLS: DeviceCalls = DeviceCalls { scratch, constant, launch, upload, download };
+pub(super) const CALLS: DeviceCalls =
+    DeviceCalls { scratch: scratch::<true>, constant, launch, upload, download };
 
 /// Does `work` on the frame's GPU, and records its error.
 unsafe fn on_gpu<T>(
     frame: *mut Frame,
     work: impl FnOnce(&mut Program) -> Result<T, Error>,
 ) -> Option<T> {
-    // SAFETY: the frame is the start of a `Call` that only this thread uses.
-    let call = unsafe { &mut *frame.cast::<Call>() };
-    let outcome = work(call.workspace.program().expect("only code for a GPU calls on one"));
-    outcome.map_err(|error| call.record(error)).ok()
+    // SAFETY: the caller's promise.
+    unsafe { attempt(frame, |call| work(call.workspace.gpu())) }
 }
 
 fn status(outcome: Option<()>) -> i32 {
     outcome.map_or(abi::FAILED, |()| abi::OK)
-}
-
-unsafe extern "C" fn scratch(
-    frame: *mut Frame,
-    slot: i64,
-    shape: *const i64,
-    rank: i64,
-    element_bytes: i64,
-) -> *mut u8 {
-    // SAFETY: the shape has `rank` extents.
-    let data = unsafe {
-        on_gpu(frame, |gpu| {
-            let shape = unsigned(array(shape, rank as usize))?;
-            slot_at(&mut gpu.scratch, slot).fit(&gpu.queue, shape, element_bytes as usize)
-        })
-    };
-    data.unwrap_or_default()
 }
 
 unsafe extern "C" fn constant(frame: *mut Frame, data: *const u8, bytes: i64) -> *mut u8 {
