@@ -16,10 +16,16 @@ const HUGE_PAGE: usize = 2 << 20;
 /// The total capacity of all live buffers.
 static BYTES_IN_USE: AtomicUsize = AtomicUsize::new(0);
 
+/// Where a container sees its own limit, under the second and the first version of cgroups.
+const CONTAINER_LIMITS: [&str; 2] =
+    ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
+
 static PHYSICAL_MEMORY: LazyLock<usize> = LazyLock::new(|| {
     // SAFETY: `sysconf` has no preconditions.
     let query = |name| usize::try_from(unsafe { libc::sysconf(name) }).unwrap_or(usize::MAX);
-    query(libc::_SC_PHYS_PAGES).saturating_mul(query(libc::_SC_PAGESIZE))
+    let installed = query(libc::_SC_PHYS_PAGES).saturating_mul(query(libc::_SC_PAGESIZE));
+    let limit = |path| std::fs::read_to_string(path).ok()?.trim().parse().ok();
+    CONTAINER_LIMITS.into_iter().filter_map(limit).fold(installed, usize::min)
 });
 
 /// The size of a dense tensor, which like each of its strides must fit in an `i64`.
