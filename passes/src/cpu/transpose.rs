@@ -44,7 +44,12 @@ impl<'a, 'n> Schedule<'a, 'n> {
         let lanes = (architecture.vector_bytes() / nest.widest_data_bytes()) as i64;
         let known = levels.iter().filter_map(|&level| nest.extents[level].as_static());
         let side = 1 << known.fold(lanes.min(MAX_SIDE), i64::min).max(1).ilog2();
-        let suits = side >= MIN_SIDE
+        // The stream schedule interleaves a few planes in whole vectors.
+        let has_few_planes = levels[0] + 1 == last
+            && nest.extents[last].as_static().is_some_and(|planes| planes < 2 * MIN_SIDE)
+            && nest.is_dense_from(levels[0]);
+        let suits = !has_few_planes
+            && side >= MIN_SIDE
             && nest.is_dense_from(last)
             && nest.kernel.reductions().next().is_none();
         suits.then(|| Self { nest, levels, reads: reads.take(MAX_READS).collect(), side })

@@ -12,6 +12,8 @@ impl Node<'_> {
         let function = |instructions: usize| if is_wide { 2 * instructions } else { instructions };
         match scalar {
             Bitcast | NegF => 0,
+            // These become the strides and the offset of an address.
+            AddI | SubI | MulI if op.result(0).ty().is_index() => 0,
             DivF | Sqrt | Rsqrt | MaximumF | MinimumF => 5,
             DivSI | DivUI | RemSI | RemUI | FloorDivSI | CeilDivSI | CtPop | Ctlz => 10,
             Exp | Exp2 | ExpM1 | Log | Log2 | Log10 | Log1p | Tanh | Sin | Cos | Erf => {

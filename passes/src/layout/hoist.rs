@@ -4,39 +4,31 @@
 //! `return` would be a copy. Splitting or reordering the loops of what comes before costs nothing:
 //! the code generators merge loops again wherever the addresses allow.
 
+use super::chain::{MAX_MEMBERS, Member, split_groups};
 use super::reads::{Reads, movable};
-use super::rebuild::{Loops, Sources};
-use super::view::{View, Views, may_rearrange, reassociation};
+use super::rebuild::Loops;
+use super::view::{View, may_rearrange};
 use super::{long_axes, shape};
-use crate::emit::Emit;
+use crate::emit::{Emit, Index};
 use crate::extents::Extents;
 use crate::kernel::{Generic, is_same_elements, through_views};
 use ferrolect_framework::ir::{Mapping, Use};
 use ferrolect_framework::prelude::*;
 
-/// The most ops that change for one reshape or transposition, which keeps the walk linear.
-const MAX_MEMBERS: usize = 64;
+/// The fewest columns that fill a product's register tile, should its loops not merge again.
+const FEWEST_COLUMNS: i64 = 32;
 
 pub fn run<'a>(module: Op<'a>, rewriter: &Rewriter<'a>, extents: &Extents<'a, '_>) {
     for op in module.descendants().into_iter().filter(|&op| may_rearrange(op)).collect::<Vec<_>>() {
         let Some(groups) = op.block().and_then(|_| wanted(op)) else { continue };
-        let Some(members) = members(op) else { continue };
-        let (builder, sizes) = (rewriter.before(op), extents.of(op.result(0)));
+        let (builder, loops) =
+            (rewriter.before(op), Loops { extents: extents.of(op.result(0)), groups });
+        let Some(members) = members(op, keeps_columns(&loops)) else { continue };
         let mut rebuilt = Mapping::default();
-        for member in members.iter().rev() {
-            let result = member.op.result(0);
-            let Some(generic) = &member.generic else {
-                rebuilt.insert(result, rebuilt[&member.op.operand(0)]);
-                continue;
-            };
-            let mut loops =
-                Loops { extents: sizes.clone(), groups: vec![Vec::new(); shape(result).len()] };
-            for (axis, group) in long_axes(result).into_iter().zip(&groups) {
-                loops.groups[axis].clone_from(group);
-            }
-            let sources = Sources { views: &Views::default(), rebuilt: &rebuilt };
-            rebuilt.insert(result, loops.rebuild(generic, &sources, &builder, extents));
-        }
+        members
+            .iter()
+            .rev()
+            .for_each(|member| member.rebuild(&loops, &mut rebuilt, &builder, extents));
         rewriter.replace(op, &[builder.cast_shape(rebuilt[&op.operand(0)], op.result(0).ty())]);
         members.into_iter().for_each(|member| rewriter.erase(member.op));
     }
@@ -45,24 +37,35 @@ pub fn run<'a>(module: Op<'a>, rewriter: &Rewriter<'a>, extents: &Extents<'a, '_
 /// If `op` is in the way: for each long dimension of its operand, the dimensions that it becomes.
 fn wanted(op: Op) -> Option<Vec<Vec<usize>>> {
     let (long, result) = (long_axes(op.operand(0)), op.result(0));
-    let groups: Vec<Vec<_>> = if op.name() == "tensor.expand_shape" {
+    if op.name() == "tensor.expand_shape" {
+        let is_slice = op.operand(0).definer().is_some_and(only_moves);
         let could_fuse = |generic: Generic| match View::of_copy(&generic) {
-            Some(_) => stays_a_copy(generic.op.result(0)),
-            None => generic.initial.is_none(),
+            Some(_) => is_slice || stays_a_copy(generic.op.result(0)),
+            None => is_slice || generic.initial.is_none(),
         };
         let is_in_the_way = readers(result).into_iter().filter_map(movable).any(could_fuse);
-        let groups = (is_in_the_way && !is_same_elements(op)).then(|| reassociation(op))?;
-        long.into_iter().map(|axis| groups[axis].clone().collect()).collect()
-    } else {
-        let view = View::of_copy(&movable(op)?)?;
-        // A product is quick only along the last loop that it has.
-        if !view.is_transposed() || view.is_strided() || !stays_a_copy(result) {
-            return None;
-        }
-        let place = |axis| Vec::from_iter(view.axes.iter().position(|&own| own == Some(axis)));
-        long.into_iter().map(place).collect()
-    };
-    Some(groups)
+        return (is_in_the_way && !is_same_elements(op)).then(|| split_groups(op, &long));
+    }
+    let view = View::of_copy(&movable(op)?)?;
+    let place = |axis| Vec::from_iter(view.axes.iter().position(|&own| own == Some(axis)));
+    // A product is quick only along the last loop that it has.
+    (view.is_transposed() && !view.is_strided() && stays_a_copy(result))
+        .then(|| long.into_iter().map(place).collect())
+}
+
+/// Whether the last loop stays whole, or its last piece is long.
+fn keeps_columns(loops: &Loops) -> bool {
+    let pieces = loops.groups.last().into_iter().flatten().map(|&axis| loops.extents[axis]);
+    match pieces.filter(|&piece| piece != Index::Static(1)).collect::<Vec<_>>()[..] {
+        [_, .., last] => last.as_static() >= Some(FEWEST_COLUMNS),
+        _ => true,
+    }
+}
+
+/// Whether `op` is a generic such as a slice, whose elements are just those of another tensor.
+fn only_moves(op: Op) -> bool {
+    let read = || op.body()?.terminator()?.operands().first()?.defined_by("tensor.extract");
+    op.name() == "linalg.generic" && op.operand_count() == 1 && read().is_some()
 }
 
 /// The ops that use a tensor, or for a `tensor.extract` the op around it. Fusion sees through views
@@ -84,27 +87,9 @@ fn stays_a_copy(transposed: Value) -> bool {
     readers(transposed).iter().any(|reader| reader.name() != "linalg.generic")
 }
 
-/// A generic, or else a view of the same elements.
-struct Member<'a> {
-    op: Op<'a>,
-    generic: Option<Generic<'a>>,
-}
-
-impl Member<'_> {
-    /// Whether its result has the elements of an operand, or some function of them, in their order.
-    fn follows(&self, operand: usize) -> bool {
-        let (input, long) = (self.op.operand(operand), long_axes(self.op.result(0)));
-        let Some(generic) = &self.generic else { return long_axes(input).len() == long.len() };
-        generic.initial.is_none()
-            && generic.inputs.get(operand).is_some_and(|(_, loops)| {
-                long_axes(input).into_iter().map(|axis| loops[axis]).eq(long.into_iter().map(Some))
-            })
-    }
-}
-
 /// The ops that compute only the operand of `root`, element by element, each before its operands'.
 /// `None` if to change their loops would keep others from fusing with them.
-fn members(root: Op<'_>) -> Option<Vec<Member<'_>>> {
+fn members(root: Op<'_>, suits_products: bool) -> Option<Vec<Member<'_>>> {
     let (mut members, mut pending) = (Vec::<Member>::new(), vec![root.operand(0)]);
     let (mut has_product, mut read) = (false, Vec::new());
     while let Some(value) = pending.pop().filter(|_| members.len() < MAX_MEMBERS) {
@@ -123,7 +108,9 @@ fn members(root: Op<'_>) -> Option<Vec<Member<'_>>> {
                 continue;
             }
             has_product |= reads.is_product;
-            read.extend(reads.covers.iter().map(|cover| cover.tensor).chain(reads.others));
+            if !only_moves(op) {
+                read.extend(reads.covers.iter().map(|cover| cover.tensor).chain(reads.others));
+            }
             pending.extend(generic.inputs.iter().map(|input| input.0));
             members.push(Member { op, generic: Some(generic) });
         } else if is_same_elements(op) {
@@ -141,7 +128,8 @@ fn members(root: Op<'_>) -> Option<Vec<Member<'_>>> {
     }
     kept.reverse();
     let is_closed = || read.iter().all(|&tensor| has(&kept, tensor) || is_given(tensor));
-    (has(&kept, root.operand(0)) && (has_product || is_closed())).then_some(kept)
+    (has(&kept, root.operand(0)) && if has_product { suits_products } else { is_closed() })
+        .then_some(kept)
 }
 
 /// Whether a tensor is an argument or a constant, or a view of the same elements.

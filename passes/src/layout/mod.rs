@@ -2,9 +2,12 @@
 //! leaves no transposition or reshape as a copy.
 //!
 //! One walk [sinks](sink) transpositions until they cancel, which keeps a convolutional network
-//! channels-last throughout. A second [hoists](hoist) what is left into the products before it.
+//! channels-last throughout. A second [hoists](hoist) what is left into the products before it, and a
+//! third [postpones](postpone) the reshapes that merge dimensions.
 
+mod chain;
 mod hoist;
+mod postpone;
 mod reads;
 mod rebuild;
 mod sink;
@@ -25,10 +28,12 @@ impl Pass for PropagateLayouts {
 
     fn run<'a>(&self, module: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
         crate::buffers::slices_to_generics(module, rewriter)?;
-        if !module.descendants().into_iter().any(view::may_rearrange) {
+        let is_of_interest =
+            |op: Op| view::may_rearrange(op) || op.name() == "tensor.collapse_shape";
+        if !module.descendants().into_iter().any(is_of_interest) {
             return Ok(());
         }
-        for walk in [sink::run, hoist::run] {
+        for walk in [sink::run, hoist::run, postpone::run] {
             let extents = Extents::new(rewriter);
             extents.resolve_all(module);
             rewriter.erase_dead_ops(module);

@@ -20,7 +20,7 @@ pub struct View<'a> {
 /// A quick test that no transposition or `tensor.expand_shape` fails.
 pub fn may_rearrange(op: Op) -> bool {
     match op.name() {
-        "linalg.generic" => op.operand_count() == 2 && copies(op),
+        "linalg.generic" => op.operand_count() == 2 && op.result_count() == 1 && copies(op),
         name => name == "tensor.expand_shape",
     }
 }

@@ -6,7 +6,7 @@ import re
 import harness
 import numpy as np
 from differential import ways
-from differential.nodes import apply, leaf
+from differential.nodes import apply, apply_all, leaf
 from differential.text import Module
 
 RANDOM = np.random.default_rng(0)
@@ -72,24 +72,33 @@ def attention(batch):
     return linear(apply("reshape", mixed, (batch, 7, 32)), 32)
 
 
+def joint_projection(batch):
+    """Slices of one product are the operands of the next."""
+    halves = apply_all("split", linear(data(batch, 7, 32), 64), (32, 32), axis=2)
+    q, k = (apply("reshape", half, (batch, 7, 2, 16)) for half in halves)
+    return apply("matmul", permute(q, 0, 2, 1, 3), permute(k, 0, 2, 3, 1))
+
+
 def patches(batch):
     x = conv(permute(data(batch, 6, 4, 3), 0, 3, 1, 2), 16, size=1)
     x = apply("group_norm", x, weights(16), weights(16), num_groups=4)
     return linear(permute(apply("reshape", x, (batch, 16, 24)), 0, 2, 1), 8)
 
 
-def copies(graph):
-    module = str(Module([[graph]], "static"))
+def copies(module):
     text = harness.optimize(module, f"--pass-pipeline=builtin.module({','.join(PASSES)})")
-    return len(re.findall(r"\^bb0\(%in: f32, %out: f32\):\s+linalg.yield %in ", text))
+    return len(re.findall(r"%out: f32\):\s+linalg.yield %in |load .*\s+linalg.yield", text))
 
 
 # The one copy of a convolutional network makes its input channels-last.
-COPIES = {residual: 1, u_net: 1, attention: 0, patches: 0}
+COPIES = {residual: 1, u_net: 1, attention: 0, joint_projection: 0, patches: 0}
 graphs = {}
 for network, expected in COPIES.items():
     for batch in (1, 2):
         name, result = f"{network.__name__} of {batch}", network(batch)
-        assert copies(result) == expected, (name, copies(result))
+        module = str(Module([[result]], "static"))
+        assert copies(module) == expected, (name, copies(module))
+        if network in (residual, u_net):
+            assert copies(module.replace("tensor<2x", "tensor<?x")) == expected, name
         graphs[name] = [result]
 ways.check(graphs, ["static:threads", "dynamic:host"])

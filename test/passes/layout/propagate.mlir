@@ -75,6 +75,32 @@ func.func @reshaped_softmax(%x: tensor<6x8xf32>) -> tensor<2x3x8xf32> {
   return %y : tensor<2x3x8xf32>
 }
 
+// The pieces of the last loop are too short for a product's tiles.
+// CHECK-LABEL: @few_columns
+// CHECK:         "reduction"{{.*}} outs(%{{.*}} : tensor<6x8xf32>)
+func.func @few_columns(%x: tensor<6x4xf32>, %w: tensor<4x8xf32>) -> tensor<6x4x2xf32> {
+  %shape = dims.const [6, 4, 2]
+  %product = graph.matmul %x, %w : (tensor<6x4xf32>, tensor<4x8xf32>) -> tensor<6x8xf32>
+  %split = graph.reshape %product, %shape : (tensor<6x8xf32>, !dims.shape<3>) -> tensor<6x4x2xf32>
+  %y = graph.tanh %split : (tensor<6x4x2xf32>) -> tensor<6x4x2xf32>
+  return %y : tensor<6x4x2xf32>
+}
+
+// The merge waits for the epilogue, but not for the softmax.
+// CHECK-LABEL: @merged_epilogue
+// CHECK:         math.tanh
+// CHECK-NOT:     linalg.generic
+// CHECK:         tensor.collapse_shape
+// CHECK:         math.exp
+func.func @merged_epilogue(%x: tensor<2x3x4xf32>, %w: tensor<4x8xf32>) -> tensor<6x8xf32> {
+  %shape = dims.const [6, 8]
+  %product = graph.matmul %x, %w : (tensor<2x3x4xf32>, tensor<4x8xf32>) -> tensor<2x3x8xf32>
+  %rows = graph.reshape %product, %shape : (tensor<2x3x8xf32>, !dims.shape<2>) -> tensor<6x8xf32>
+  %y = graph.tanh %rows : (tensor<6x8xf32>) -> tensor<6x8xf32>
+  %weights = graph.softmax %y {axis = 1} : (tensor<6x8xf32>) -> tensor<6x8xf32>
+  return %weights : tensor<6x8xf32>
+}
+
 // CHECK-LABEL: @joined_heads
 // CHECK:         %[[MIXED:.*]] = linalg.generic {{.*}}"reduction"{{.*}} outs(%{{.*}} : tensor<5x2x8xf32>)
 // CHECK:         tensor.collapse_shape %[[MIXED]]

@@ -4,7 +4,7 @@
 //! sums wait on the stack, and after the last each tile's epilogue runs on them.
 
 use super::panels::{Packer, pack_weight};
-use super::{Columns, Product, Tile, VECTOR_PRODUCTS_PER_GRAIN, extent_of, prefetch};
+use super::{Columns, Product, Tile, VECTOR_PRODUCTS_PER_GRAIN, extent_of, prefetch, prefetch_row};
 use crate::cpu::launch::{Launcher, stack_buffer};
 use crate::cpu::stages::mark_independent;
 use crate::cpu::weights::Weights;
@@ -14,12 +14,8 @@ use crate::kernel::scope::{Scope, divide};
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
 
-pub fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
 /// A slab of a panel, in vectors.
-const SLAB_VECTORS: usize = 1024;
+const SLAB_VECTORS: usize = 2048;
 /// The sums of a chunk, in vectors.
 const CHUNK_VECTORS: usize = 1024;
 /// Rows that are evenly spaced share one address register, and others need one each.
@@ -104,13 +100,8 @@ impl<'a, 'n> Schedule<'a, 'n> {
             && product.rows.iter().all(is_spaced);
         let shape = [rows.as_static(), nest.extent(product.column).as_static()];
         let max_rows = if is_spaced { MAX_SPACED_ROWS } else { MAX_SCATTERED_ROWS };
-        let tile = Tile::choose(
-            nest.kernel.type_of(product.left),
-            shape,
-            tune("MR", max_rows),
-            architecture,
-        );
-        let chunk_tiles = (tune("CHUNK", CHUNK_VECTORS) / (tile.rows * tile.vectors)) as i64;
+        let tile = Tile::choose(nest.kernel.type_of(product.left), shape, max_rows, architecture);
+        let chunk_tiles = (CHUNK_VECTORS / (tile.rows * tile.vectors)) as i64;
         Self {
             product,
             nest,
@@ -118,11 +109,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
             columns: Columns::new(nest, product.column, tile),
             rows,
             chunk_tiles: even_share(host.divide_up(rows, tile.rows as i64), chunk_tiles),
-            slabs: Slabs::new(
-                nest,
-                &product.fold.levels,
-                (tune("SLAB", SLAB_VECTORS) / tile.vectors) as i64,
-            ),
+            slabs: Slabs::new(nest, &product.fold.levels, (SLAB_VECTORS / tile.vectors) as i64),
         }
     }
 
@@ -214,7 +201,7 @@ struct Block<'a, 's> {
 
 impl<'a, 's> Block<'a, 's> {
     fn compute(&self, builder: &Builder<'a>) {
-        let Schedule { product, nest, tile, chunk_tiles, ref slabs, .. } = *self.schedule;
+        let Schedule { product, nest, tile, columns, chunk_tiles, ref slabs, .. } = *self.schedule;
         let (extent, width) = (nest.extent(slabs.level), tile.width() as i64);
         // An empty sum still has a slab, for its epilogue.
         let pieces = builder.max(builder.divide_up(extent, slabs.length), 1);
@@ -241,6 +228,14 @@ impl<'a, 's> Block<'a, 's> {
             builder.for_loop([self.own_tiles[0], self.own_tiles[1], 1.into()], |builder, own| {
                 let first = builder.multiply(own, if is_whole { 0 } else { tile_elements as i64 });
                 let places = tile.offsets(builder, first, tile.width());
+                let if_last = |body: &dyn Fn(&Builder<'a>)| {
+                    builder.if_at_least(number, builder.subtract(count, 1), body, |_| {})
+                };
+                if_last(&|builder| {
+                    self.each_row(builder, own, |builder, row, _| {
+                        prefetch_row(builder, row, columns, self.first_column)
+                    })
+                });
                 let sums = self.multiply(builder, &slab, own, panel);
                 let store =
                     |builder: &Builder<'a>, total: &dyn Fn(Value<'a>, Index<'a>) -> Value<'a>| {
@@ -254,8 +249,18 @@ impl<'a, 's> Block<'a, 's> {
                     });
                 };
                 builder.if_at_least(number, 1, add, |builder| store(builder, &|sum, _| sum));
-                let finish = |builder: &Builder<'a>| self.finish(builder, own, (buffer, first));
-                builder.if_at_least(number, builder.subtract(count, 1), finish, |_| {});
+                if_last(&|builder| {
+                    self.each_row(builder, own, |builder, row, position| {
+                        mark_independent(builder, self.rewriter);
+                        let offset = builder.add(first, builder.multiply(position, width));
+                        product.finish(
+                            builder,
+                            row,
+                            (columns, self.first_column),
+                            (buffer, offset),
+                        );
+                    })
+                });
             });
         });
     }
@@ -362,7 +367,7 @@ impl<'a, 's> Block<'a, 's> {
         let ahead =
             builder.add(next, builder.multiply(builder.min(own, sharers), slabs.steps() * pace));
         self.steps(builder, slab, &scopes, &tile.zeros(builder), &|builder, scopes, step, sums| {
-            if is_large && sharers >= tile.vectors as i64 && tune("PF", 1) == 1 {
+            if is_large && sharers >= tile.vectors as i64 {
                 prefetch(builder, panel, builder.add(ahead, builder.multiply(step, pace)));
             }
             let offset = builder.add(first, builder.multiply(step, width));
@@ -370,16 +375,22 @@ impl<'a, 's> Block<'a, 's> {
         })
     }
 
-    fn finish(&self, builder: &Builder<'a>, own: Index<'a>, (sums, first): (Value<'a>, Index<'a>)) {
-        let Schedule { product, tile, columns, rows, .. } = *self.schedule;
+    /// Loops over the rows that a tile stores. `body` also gets each one's position in the tile.
+    fn each_row(
+        &self,
+        builder: &Builder<'a>,
+        own: Index<'a>,
+        body: impl FnOnce(&Builder<'a>, &Scope<'a, 's>, Index<'a>),
+    ) {
+        let Schedule { product, tile, rows, .. } = *self.schedule;
         let [stored, computed] = self.first_rows(builder, own);
         let end = builder.min(builder.add(stored, tile.rows as i64), rows);
         builder.for_loop([stored, end, 1.into()], |builder, row| {
-            mark_independent(builder, self.rewriter);
-            let offset = builder
-                .add(first, builder.multiply(builder.subtract(row, computed), tile.width() as i64));
-            let scope = self.scope.enter_all(builder, &product.rows, row);
-            product.finish(builder, &scope, (columns, self.first_column), (sums, offset));
+            body(
+                builder,
+                &self.scope.enter_all(builder, &product.rows, row),
+                builder.subtract(row, computed),
+            );
         });
     }
 }

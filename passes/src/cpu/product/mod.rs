@@ -111,6 +111,31 @@ impl<'a> Product<'a> {
     }
 }
 
+/// Asks for what the epilogue will read and write in a panel of one row, so that it need not wait.
+fn prefetch_row<'a>(
+    builder: &Builder<'a>,
+    row: &Scope<'a, '_>,
+    columns: Columns<'a>,
+    first: Index<'a>,
+) {
+    const CACHE_LINE: usize = 64;
+    let (nest, scope) = (row.nest, row.advanced(builder, columns.level, first));
+    for (position, access) in nest.accesses.iter().enumerate() {
+        let is_output = position >= nest.first_output;
+        let is_like_output = is_output || nest.loops_of(access.node) + 1 == 1 << nest.extents.len();
+        if is_like_output && access.steps[columns.level].symbolic.as_static() == Some(1) {
+            for column in (0..columns.width as i64).step_by(CACHE_LINE / access.element_bytes()) {
+                builder.prefetch(
+                    access.buffer,
+                    builder.add(scope.offsets[position], column),
+                    is_output,
+                    3,
+                );
+            }
+        }
+    }
+}
+
 fn extent_of<'a>(nest: &Nest<'a>, levels: &[usize], builder: &Builder<'a>) -> Index<'a> {
     builder.product(&levels.iter().map(|&level| nest.extent(level)).collect::<Vec<_>>())
 }

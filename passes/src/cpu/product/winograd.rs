@@ -4,9 +4,9 @@
 //! inputs. A second takes a matrix product at each point of the transform, turns those back into
 //! pixels, and runs the epilogue.
 
-use super::direct::{even_share, tune};
+use super::direct::even_share;
 use super::transforms::{TAPS, Transform};
-use super::{Columns, Product, Tile, VECTOR_PRODUCTS_PER_GRAIN, extent_of, prefetch};
+use super::{Columns, Product, Tile, VECTOR_PRODUCTS_PER_GRAIN, extent_of, prefetch, prefetch_row};
 use crate::cpu::launch::{Launcher, stack_buffer};
 use crate::cpu::weights::Weights;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
@@ -94,7 +94,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
             && element.bits() == Some(32)
             && channels.min(filters) >= MIN_CHANNELS
             && nest.accesses[input].indirect.iter().all(|term| nest.loops_of(term.0) == 0);
-        let weight = product.weight.filter(|_| suits && tune("WINO", 1) == 1)?;
+        let weight = product.weight.filter(|_| suits)?;
         // A dynamic batch counts as one image.
         let known: i64 =
             images.iter().filter_map(|&level| nest.extent(level).as_static()).product();
@@ -102,7 +102,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
             known * axes.map(|axis| axis.patches(transform)).iter().product::<i64>()
         };
         let transform = [Transform::F4, Transform::F2].into_iter().find(|&transform| {
-            patches(transform) >= tune("MINP", MIN_PATCHES as usize) as i64
+            patches(transform) >= MIN_PATCHES
                 && down.extent.min(across.extent) >= transform.outputs() as i64
         })?;
         let tile = Tile::choose(
@@ -147,12 +147,10 @@ impl<'a, 'n> Schedule<'a, 'n> {
         let patches = host.multiply(extent_of(nest, self.images, host), per_image);
         let tiles = host.divide_up(patches, height);
         // Every band reads all weights, so it is long enough to be worth that.
-        let band_patches =
-            (tune("BAND", BAND_ELEMENTS) as i64 / self.patch_stride()).max(2 * MIN_PATCHES);
+        let band_patches = (BAND_ELEMENTS as i64 / self.patch_stride()).max(2 * MIN_PATCHES);
         let band_tiles = even_share(tiles, band_patches / height);
         let per_tile = self.points() as usize * tile.rows * tile.vectors;
-        let chunk_tiles =
-            even_share(band_tiles.into(), (tune("WCHUNK", CHUNK_VECTORS) / per_tile).max(1) as i64);
+        let chunk_tiles = even_share(band_tiles.into(), (CHUNK_VECTORS / per_tile).max(1) as i64);
         let size = Index::Static(band_tiles * height * self.patch_stride());
         let inputs = flatten(host.allocate(tile.element, &[1.into(), size]), size, host);
         host.repeat(host.divide_up(tiles, band_tiles), |host, band| {
@@ -273,6 +271,20 @@ impl<'a, 'n> Schedule<'a, 'n> {
                     let apply = |builder: &Builder<'a>, values: &[Value<'a>]| {
                         transform.input(builder, values)
                     };
+                    // The other thread read the next patch's place last, so a store would wait.
+                    let next = builder.multiply(builder.add(patch, 1), self.patch_stride());
+                    let share = builder.add(next, builder.multiply(channel, self.points()));
+                    builder.repeat(side.into(), |builder, row| {
+                        let first = builder.add(share, builder.multiply(row, side * lanes));
+                        for column in 0..side {
+                            builder.prefetch(
+                                band.inputs,
+                                builder.add(first, column * lanes),
+                                true,
+                                3,
+                            );
+                        }
+                    });
                     pixels.map_rows(builder, half, [side, side, lanes], apply);
                     half.transposed().map_rows(
                         builder,
@@ -357,13 +369,11 @@ impl<'a, 'n> Schedule<'a, 'n> {
                                 [0, channels, 1].map(Index::Static),
                                 &tile.zeros(builder),
                                 |builder, channel, sums| {
-                                    if tune("WPF", 1) == 1 {
-                                        prefetch(
-                                            builder,
-                                            filters,
-                                            builder.add(ahead, builder.multiply(channel, pace)),
-                                        );
-                                    }
+                                    prefetch(
+                                        builder,
+                                        filters,
+                                        builder.add(ahead, builder.multiply(channel, pace)),
+                                    );
                                     let left = |row: usize| {
                                         builder.read(
                                             band.inputs,
@@ -432,7 +442,10 @@ impl<'a, 'n> Schedule<'a, 'n> {
         products: Grid<'a>,
         rewriter: &Rewriter<'a>,
     ) {
-        let Self { transform, tile, axes: [down, across], .. } = *self;
+        let Self { transform, tile, .. } = *self;
+        self.each_pixel(builder, root, patch, &|builder, scope, _| {
+            prefetch_row(builder, scope, self.columns, column)
+        });
         let (side, size, width) =
             (transform.points() as i64, transform.outputs() as i64, tile.width() as i64);
         let buffer =
@@ -451,26 +464,37 @@ impl<'a, 'n> Schedule<'a, 'n> {
                 apply,
             );
         });
-        let (image, [rows, columns]) = self.locate(builder, root, patch);
-        let each = |builder: &Builder<'a>,
-                    [stored, computed]: [Index<'a>; 2],
-                    body: &dyn Fn(&Builder<'a>, Index<'a>, Index<'a>)| {
+        self.each_pixel(builder, root, patch, &|builder, scope, [y, x]| {
+            self.product.finish(
+                builder,
+                scope,
+                (self.columns, column),
+                (buffer, pixels.place(builder, y, x)),
+            );
+        });
+    }
+
+    /// Loops over the pixels that a patch stores. `body` also gets each one's place in the patch.
+    fn each_pixel<'s>(
+        &self,
+        builder: &Builder<'a>,
+        root: &Scope<'a, 's>,
+        patch: Index<'a>,
+        body: &dyn Fn(&Builder<'a>, &Scope<'a, 's>, [Index<'a>; 2]),
+    ) {
+        let (image, corner) = self.locate(builder, root, patch);
+        let bounds = corner.map(|[stored, computed]| {
             let skipped =
                 if stored == computed { 0.into() } else { builder.subtract(stored, computed) };
-            builder.for_loop([skipped, size.into(), 1.into()], |builder, own| {
-                body(builder, own, builder.add(computed, own))
-            });
+            [skipped, (self.transform.outputs() as i64).into(), 1.into()]
+        });
+        let enter = |builder: &Builder<'a>, scope: &Scope<'a, 's>, axis: usize, own| {
+            scope.enter(builder, self.axes[axis].level, builder.add(corner[axis][1], own))
         };
-        each(builder, rows, &|builder, own_y, y| {
-            let row = image.enter(builder, down.level, y);
-            each(builder, columns, &|builder, own_x, x| {
-                let sums = (buffer, pixels.place(builder, own_y, own_x));
-                self.product.finish(
-                    builder,
-                    &row.enter(builder, across.level, x),
-                    (self.columns, column),
-                    sums,
-                );
+        builder.for_loop(bounds[0], |builder, y| {
+            let row = enter(builder, &image, 0, y);
+            builder.for_loop(bounds[1], |builder, x| {
+                body(builder, &enter(builder, &row, 1, x), [y, x])
             });
         });
     }

@@ -22,11 +22,24 @@ pub struct Along<'a, 'r> {
 
 impl<'a> Reducer<'a> for Along<'a, '_> {
     fn reduce(&self, builder: &Builder<'a>, scope: &mut Scope<'a, '_>, id: Id) -> Value<'a> {
-        let (fold, inside) = (Fold::of(scope.nest, id), scope.before(id));
+        let fold = Fold::of(scope.nest, id).on_keys();
         let first = scope.value(fold.first);
+        fold.value(builder, self.run(builder, scope, &fold, fold.key(builder, first)), first.ty())
+    }
+}
+
+impl<'a> Along<'a, '_> {
+    fn run(
+        &self,
+        builder: &Builder<'a>,
+        scope: &mut Scope<'a, '_>,
+        fold: &Fold<'a>,
+        first: Value<'a>,
+    ) -> Value<'a> {
+        let inside = scope.before(fold.id);
         let Some(&level) = fold.levels.last() else { return fold.step(builder, scope, first) };
         let extent = scope.nest.extent(level);
-        let kept = worth_keeping(scope, &fold).map(|(id, length)| {
+        let kept = worth_keeping(scope, fold).map(|(id, length)| {
             (
                 id,
                 stack_buffer(self.rewriter, builder.block(), scope.nest.kernel.type_of(id), length),
@@ -38,7 +51,7 @@ impl<'a> Reducer<'a> for Along<'a, '_> {
             Some(extent) => (1 << extent.ilog2()).min(REGISTERS * self.register_lanes),
             None => 2 * self.register_lanes,
         };
-        let row = Row { fold: &fold, level, length, register_lanes: self.register_lanes, kept };
+        let row = Row { fold, level, length, register_lanes: self.register_lanes, kept };
         let in_vectors = |builder: &Builder<'a>| {
             let start = fold.neutral(builder, builder.splat(first, length));
             let outer = &fold.levels[..fold.levels.len() - 1];
@@ -46,7 +59,7 @@ impl<'a> Reducer<'a> for Along<'a, '_> {
                 fold.nest(builder, &inside, outer, start, &enter, &|builder, scope, partial| {
                     row.run(builder, scope, partial, outer.is_empty())
                 });
-            vec![fold.combine(builder, first, builder.lane(narrow(builder, &fold, lanes, 1), 0))]
+            vec![fold.combine(builder, first, builder.lane(narrow(builder, fold, lanes, 1), 0))]
         };
         if extent.as_static().is_some() {
             return in_vectors(builder)[0];

@@ -27,6 +27,8 @@ pub struct Fold<'a> {
     /// Outermost first.
     pub levels: Vec<usize>,
     terms: Option<i64>,
+    /// Whether floats are compared as integers; see [`Self::on_keys`].
+    has_keys: bool,
 }
 
 impl<'a> Fold<'a> {
@@ -46,13 +48,62 @@ impl<'a> Fold<'a> {
         let levels = members(nest.merged(reduction.loops));
         let terms = (levels.iter())
             .try_fold(1i64, |terms, &level| terms.checked_mul(nest.extent(level).as_static()?));
-        Self { id, combine: reduction.combine, first, term, factors, levels, terms }
+        Self {
+            id,
+            combine: reduction.combine,
+            first,
+            term,
+            factors,
+            levels,
+            terms,
+            has_keys: false,
+        }
     }
 
     /// The nest's reduction, if it has exactly one, and that runs loops of its own.
     pub fn only(nest: &Nest<'a>) -> Option<Self> {
         let [(id, _)] = nest.kernel.reductions().collect::<Vec<_>>()[..] else { return None };
         Some(Self::of(nest, id)).filter(|fold| fold.levels.first() >= Some(&nest.extents.len()))
+    }
+
+    /// The same reduction, but a maximum or minimum of floats is one of [`Self::key`]s. That
+    /// shortens the chain of dependent instructions to one for each term.
+    pub fn on_keys(self) -> Self {
+        match self.combine {
+            "arith.maximumf" => Self { combine: "arith.maxsi", has_keys: true, ..self },
+            "arith.minimumf" => Self { combine: "arith.minsi", has_keys: true, ..self },
+            _ => self,
+        }
+    }
+
+    /// A value as the partial result holds it: for keys, an integer in the order of the floats,
+    /// shifted so that NaNs of both signs wrap around to the end that wins.
+    pub fn key(&self, builder: &Builder<'a>, value: Value<'a>) -> Value<'a> {
+        if !self.has_keys {
+            return value;
+        }
+        let integer = builder.context().integer(value.ty().element().bits().unwrap_or(64));
+        let bits = builder.value("arith.bitcast", &[value], value.ty().with_element(integer));
+        builder.binary(
+            "arith.addi",
+            flip_negative(builder, bits),
+            self.shift(builder, bits.ty(), value.ty().element()),
+        )
+    }
+
+    /// The inverse of [`Self::key`].
+    pub fn value(&self, builder: &Builder<'a>, key: Value<'a>, r#type: Type<'a>) -> Value<'a> {
+        if !self.has_keys {
+            return key;
+        }
+        let ordered = builder.binary("arith.subi", key, self.shift(builder, key.ty(), r#type));
+        builder.value("arith.bitcast", &[flip_negative(builder, ordered)], r#type)
+    }
+
+    fn shift(&self, builder: &Builder<'a>, keys: Type<'a>, float: Type<'a>) -> Value<'a> {
+        let infinity = float.float_attr(f64::INFINITY).as_bits().expect("it is a number");
+        let nans = (1i64 << infinity.trailing_zeros()) - 1;
+        builder.constant(keys, if self.combine == "arith.maxsi" { -nans } else { nans })
     }
 
     pub fn combine(&self, builder: &Builder<'a>, a: Value<'a>, b: Value<'a>) -> Value<'a> {
@@ -69,7 +120,7 @@ impl<'a> Fold<'a> {
         let value = |id| like(builder, scope.value(id), partial);
         match self.factors {
             Some(factors) => multiply_add(builder, factors.map(value), partial),
-            None => self.combine(builder, partial, value(self.term)),
+            None => self.combine(builder, partial, self.key(builder, value(self.term))),
         }
     }
 
@@ -152,6 +203,15 @@ impl<'a> Fold<'a> {
             )[0],
         }
     }
+}
+
+/// Inverts all but the sign of a negative number.
+fn flip_negative<'a>(builder: &Builder<'a>, bits: Value<'a>) -> Value<'a> {
+    let top = i64::from(bits.ty().element().bits().unwrap_or(64)) - 1;
+    let signs = builder.binary("arith.shrsi", bits, builder.constant(bits.ty(), top));
+    let magnitude =
+        builder.binary("arith.andi", signs, builder.constant(bits.ty(), i64::MAX >> (63 - top)));
+    builder.binary("arith.xori", bits, magnitude)
 }
 
 /// `a * b + sum`, with one rounding.
