@@ -15,12 +15,18 @@ pub fn softmax<'a>(op: ProbabilityOp<'a>, graph: &Graph<'a, '_>) -> Result<Vec<V
     let axis = [dimension(op.axis(), graph.rank(x))?];
     let shifted = graph.apply(Subtract, [x, graph.reduce(Max, x, &axis, true)]);
     let weights = graph.apply(Exp, [shifted]);
-    let total = graph.reduce(Sum, weights, &axis, true);
+    let sum = |x| graph.reduce(Sum, x, &axis, true);
     Ok(vec![match op.kind() {
         ProbabilityKind::Softmax => {
-            graph.apply(Multiply, [weights, graph.apply(Reciprocal, [total])])
+            graph.apply(Multiply, [weights, graph.apply(Reciprocal, [sum(weights)])])
         }
-        ProbabilityKind::LogSoftmax => graph.apply(Subtract, [shifted, graph.apply(Log, [total])]),
+        ProbabilityKind::LogSoftmax => {
+            // The weights of 1 are summed apart, so as not to swallow the small ones.
+            let ones = graph.apply(Floor, [weights]);
+            let ties = graph.apply(Subtract, [sum(ones), graph.scalar(x, 1.0)]);
+            let rest = graph.apply(Add, [sum(graph.apply(Subtract, [weights, ones])), ties]);
+            graph.apply(Subtract, [shifted, graph.apply(Log1p, [rest])])
+        }
     }])
 }
 
