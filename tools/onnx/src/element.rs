@@ -16,6 +16,7 @@ pub const BOOL: Element = unsigned(ScalarType::I1);
 pub const U8: Element = unsigned(ScalarType::I8);
 pub const I32: Element = signed(ScalarType::I32);
 pub const I64: Element = signed(ScalarType::I64);
+pub const F16: Element = signed(ScalarType::F16);
 pub const F32: Element = signed(ScalarType::F32);
 pub const F64: Element = signed(ScalarType::F64);
 
@@ -31,7 +32,7 @@ const TYPES: [(&str, Option<Element>); 29] = [
     ("int64", Some(I64)),
     ("string", None),
     ("bool", Some(BOOL)),
-    ("float16", Some(signed(ScalarType::F16))),
+    ("float16", Some(F16)),
     ("double", Some(F64)),
     ("uint32", Some(unsigned(ScalarType::I32))),
     ("uint64", Some(unsigned(ScalarType::I64))),

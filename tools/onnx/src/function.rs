@@ -69,6 +69,7 @@ fn build<'a>(
     let converted = convert(&import, body.block(), fixed);
     fixed.extend(graph.wanted_inputs());
     converted?;
+    graph.define_carrier(&rewriter.before(function))?;
 
     let returned = body.block().terminator().map(Op::operands).unwrap_or_default();
     let results: Vec<_> = returned.into_iter().map(Value::ty).collect();
@@ -152,10 +153,7 @@ fn with_shared_extents<'a>(
     for (axis, extent) in shape.iter_mut().enumerate().filter(|(_, own)| own.known().is_none()) {
         let Some(symbol) = symbol(input, axis) else { continue };
         let name = symbol.replace(['{', '}'], "");
-        let message = format!(
-            "extent {axis} of this input differs from another that the model also calls '{}'",
-            name.escape_debug()
-        );
+        let message = format!("'{}' is {{}} here, but {{}} in another input", name.escape_debug());
         argument.graph.require_equal(*extent, extents[symbol], &message)?;
         *extent = extents[symbol];
     }

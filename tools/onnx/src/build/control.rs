@@ -2,10 +2,14 @@
 
 use super::{Dim, Graph, Tensor};
 use crate::element::{self, BOOL};
+use ferrolect_framework::ir::Mapping;
 use ferrolect_framework::prelude::*;
 
 /// Holds a body while its result types are being found, and is erased at the end.
 pub const SCRATCH: &str = "scf.execute_region";
+
+/// Takes two numbers into a check's message, as docs/interop.md describes.
+const CARRIER: &str = "ferrolect.check2";
 
 /// Predicates of `arith.cmpi`.
 const IS_EQUAL: i64 = 0;
@@ -50,6 +54,18 @@ impl<'a> Graph<'a> {
         })
     }
 
+    /// Copies a draft to where the builder is, and gives its results. The drafts that lie in it are
+    /// left out, or else each level of nesting would double the size.
+    pub(super) fn place(&self, draft: Block<'a>, arguments: &[Value<'a>]) -> Vec<Value<'a>> {
+        let mut mapping: Mapping = draft.arguments().into_iter().zip(arguments.to_vec()).collect();
+        let mut ops = draft.ops();
+        let results = ops.pop().map(Op::operands).unwrap_or_default();
+        for op in ops.into_iter().filter(|op| op.name() != SCRATCH) {
+            self.builder().copy(op, &mut mapping);
+        }
+        results.into_iter().map(|value| mapping.get(&value).copied().unwrap_or(value)).collect()
+    }
+
     pub(super) fn loosen(&self, value: Value<'a>, to: Type<'a>) -> Value<'a> {
         if value.ty() == to { value } else { self.builder().value("tensor.cast", &[value], to) }
     }
@@ -73,17 +89,28 @@ impl<'a> Graph<'a> {
         comparison.attribute("predicate", predicate).value(self.context().integer(1))
     }
 
-    /// Fails, now or in the call, unless two integers are equal.
+    /// Fails, now or in the call, unless two integers are equal. The message has a `{}` for each.
     pub fn require_equal(&'a self, a: Dim<'a>, b: Dim<'a>, message: &str) -> Result {
         if let Some(difference) = (a - b).known() {
-            ensure!(difference == 0, "{message}");
+            let shown = |text: String, dim| text.replacen("{}", &format!("{dim:?}"), 1);
+            ensure!(difference == 0, "{}", [a, b].into_iter().fold(message.into(), shown));
         } else if self.checked.borrow_mut().insert((self.builder().block(), a, b)) {
-            self.assert(
-                self.compare(IS_EQUAL, self.scalar_value(a)?, self.scalar_value(b)?),
-                message,
-            );
+            let (a, b) = (self.scalar_value(a)?, self.scalar_value(b)?);
+            let holds = self.compare(IS_EQUAL, a, b);
+            let call = self.builder().op("func.call").operands([holds, a, b]);
+            let call = call.attribute("callee", self.context().symbol_attr(CARRIER));
+            self.assert(call.value(holds.ty()), message);
         }
         Ok(())
+    }
+
+    /// Defines the function that the checks call, if there are any.
+    pub fn define_carrier(&self, module: &Builder) -> Result {
+        let text = format!(
+            "func.func private @{CARRIER}(%holds: i1, %a: i64, %b: i64) -> i1
+               attributes {{no_inline}} {{ return %holds : i1 }}"
+        );
+        if self.checked.borrow().is_empty() { Ok(()) } else { module.parse(&text).map(drop) }
     }
 
     /// The results of `build(true)` if `condition` holds, and else those of `build(false)`.
@@ -116,7 +143,7 @@ impl<'a> Graph<'a> {
             self.builder().op("scf.if").operands([holds]).results(types.clone()).regions(2).build();
         for (region, draft) in op.regions().into_iter().zip(&drafts) {
             self.inside(region, &[], |_| {
-                let results = self.builder().inline(draft.block, &[]).into_iter().zip(&types);
+                let results = self.place(draft.block, &[]).into_iter().zip(&types);
                 let results: Vec<_> = results.map(|(value, &to)| self.loosen(value, to)).collect();
                 self.terminate("scf.yield", results);
             });

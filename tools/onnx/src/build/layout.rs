@@ -89,7 +89,7 @@ impl<'a> Tensor<'a> {
             self.shape()
         );
         for (axis, (own, &asked)) in self.shape().into_iter().zip(shape).enumerate() {
-            let message = format!("extent {axis} of a tensor differs from what the op needs");
+            let message = format!("extent {axis} of a tensor is {{}}, where {{}} is needed");
             self.graph.require_equal(own, asked, &message)?;
         }
         self.reshape(shape)

@@ -148,7 +148,7 @@ impl<'a> Graph<'a> {
         let (builder, count) = (self.builder(), body.states.len());
         let index =
             builder.value("tensor.from_elements", &arguments[..1], self.tensor_type(I64, &[])?);
-        let mut next = builder.inline(body.block, &[&[index], &arguments[2..2 + count]].concat());
+        let mut next = self.place(body.block, &[&[index], &arguments[2..2 + count]].concat());
         let condition = if body.is_counted { None } else { next.pop() };
         let proceeds = condition.map_or(Ok(arguments[1]), |own| self.adopt(own).truth())?;
         for (place, (_, shape)) in (count..).zip(&body.outputs) {
@@ -169,8 +169,8 @@ impl<'a> Tensor<'a> {
     fn pushed(self, top: Self) -> Result<Self> {
         let (top, height) = (top.unsqueeze(&[0])?, self.extent(0));
         for (own, other) in self.shape().into_iter().zip(top.shape()).skip(1) {
-            let message = "an output of the loop changes its shape between rounds";
-            self.graph.require_equal(own * height, other * height, message)?;
+            let message = "an extent of the loop's output changes from {} to {} between rounds";
+            self.graph.require_equal(own + height.is_zero() * (other - own), other, message)?;
         }
         self.graph.concat(&[self.reshape(&top.shape_with(0, height))?, top], 0)
     }

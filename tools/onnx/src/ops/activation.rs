@@ -1,6 +1,7 @@
 //! Activations that take parameters, and softmax with its relatives.
 
 use super::prelude::*;
+use crate::element::F16;
 
 const APPROXIMATE: &[&str] = &["approximate=none|tanh"];
 
@@ -19,8 +20,7 @@ pub const OPERATORS: &[Operator] = &[
     .takes(&["axis"]),
     single("Selu", |node| widely(node, selu)).takes(&["alpha", "gamma"]),
     single("Shrink", shrink).takes(&["bias", "lambd"]),
-    single("Softmax", |node| along_axis(node, |x, axis| x.probabilities("graph.softmax", axis)))
-        .takes(&["axis"]),
+    single("Softmax", |node| along_axis(node, softmax)).takes(&["axis"]),
     single("Softsign", |node| widely(node, |_, x| softsign(x))),
     single("SwiGLU", |node| gated(node, swish)).takes(&["alpha"]),
     single("Swish", |node| widely(node, swish)).takes(&["alpha"]),
@@ -104,6 +104,16 @@ fn along_axis<'a>(
         return function(x, axis);
     }
     function(x.as_matrix(axis)?, 1)?.reshape(&x.shape())
+}
+
+/// ONNX's definition rounds each step to f16, which shows. A longer sum could overflow that type.
+fn softmax(x: Tensor<'_>, axis: usize) -> Result<Tensor<'_>> {
+    const LARGEST_F16: i64 = 65504;
+    if x.element() != F16 || !Dim::Known(LARGEST_F16).at_least(x.extent(axis)) {
+        return x.probabilities("graph.softmax", axis);
+    }
+    let powers = x.sub(x.reduce("graph.max", &[axis], true)?)?.map(Kind::Exp)?;
+    powers.div(powers.sum(&[axis], true)?)
 }
 
 fn hardmax(x: Tensor<'_>, axis: usize) -> Result<Tensor<'_>> {

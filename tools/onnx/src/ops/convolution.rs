@@ -1,7 +1,7 @@
 //! Convolutions.
 
 use super::prelude::*;
-use super::window::{AUTO_PAD, Window, entries, is_same, spatial};
+use super::window::{AUTO_PAD, UP_TO_3D, Window, dimensions, entries, is_same, spatial};
 
 pub const CONVOLUTION: &[&str] =
     &[AUTO_PAD, "dilations", "group", "kernel_shape", "pads", "strides"];
@@ -15,11 +15,10 @@ const TRANSPOSED: &[&str] = &[
     "pads",
     "strides",
 ];
-const UP_TO_3D: &str = "up to 3 spatial dimensions";
 
 pub const OPERATORS: &[Operator] = &[
     several("CausalConvWithState", causal).takes(&["activation=none|silu|swish", "dilation"]),
-    single("Col2Im", columns_to_image).takes(&["dilations", "pads", "strides"]).only(UP_TO_3D),
+    single("Col2Im", columns_to_image).takes(&["dilations", "pads", "strides"]),
     single("Conv", |node| {
         biased(convolve(node, node.input(0)?, node.input(1)?)?, node.optional(2))
     })
@@ -44,7 +43,7 @@ pub fn convolve<'a>(node: &Node<'a>, x: Tensor<'a>, weight: Tensor<'a>) -> Resul
     let (input, weight) = (spatial(x)?, with_kernel(node, weight)?);
     let window = Window::over(node, &input, spatial(weight)?)?;
     let shape = [vec![x.extent(0), weight.extent(0)], window.counts(&input)].concat();
-    let name = format!("graph.conv{}d", input.len());
+    let name = format!("graph.conv{}d", dimensions(x)?);
     let op = window.op(&name, x, 0.0)?.with([weight]).int("groups", node.int("group").unwrap_or(1));
     op.result(x.element(), &shape)
 }
@@ -53,7 +52,7 @@ fn transposed<'a>(node: &Node<'a>) -> Result<Tensor<'a>> {
     let (x, weight) = (node.input(0)?, with_kernel(node, node.input(1)?)?);
     let (input, groups) = (spatial(x)?, node.int("group").unwrap_or(1));
     ensure!(weight.rank() == x.rank(), "its weight has another rank than its input");
-    let (rank, mut window) = (input.len(), Window::explicit(node, spatial(weight)?)?);
+    let (rank, mut window) = (dimensions(x)?, Window::explicit(node, spatial(weight)?)?);
     let extra = entries(node, "output_padding", rank, 0)?;
     let extents = |window: &Window<'a>| -> Vec<_> {
         window

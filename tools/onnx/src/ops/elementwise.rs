@@ -65,7 +65,6 @@ pub const OPERATORS: &[Operator] = &[
     binary!("Mul", Multiply),
     binary!("Or", LogicalOr),
     binary!("PRelu", Prelu),
-    binary!("Sub", Subtract),
     binary!("Xor", LogicalXor),
     single("BitShift", bit_shift).takes(&["direction=LEFT|RIGHT"]),
     single("Cast", cast).takes(CAST),
@@ -82,6 +81,7 @@ pub const OPERATORS: &[Operator] = &[
     single("Min", |node| combine(node, Kind::Minimum)),
     single("Mod", remainder).takes(&["fmod=0|1"]),
     single("Pow", power),
+    single("Sub", subtract),
     single("Sum", |node| combine(node, Kind::Add)),
     single("Where", |node| node.input(0)?.select(node.input(1)?, node.input(2)?)),
 ];
@@ -154,4 +154,18 @@ fn power<'a>(node: &Node<'a>) -> Result<Tensor<'a>> {
         _ => F64,
     };
     base.cast(common)?.zip(Kind::Power, exponent.cast(common)?)?.cast(own)
+}
+
+/// `x - log(sum(exp(x)))` is the body of `LogSoftmax`, which is more accurate as one op.
+fn subtract<'a>(node: &Node<'a>) -> Result<Tensor<'a>> {
+    let [x, y] = node.inputs()?;
+    let summed_axes = || {
+        let sum = y.value.defined_by("graph.log")?.operand(0).defined_by("graph.sum")?;
+        let is_of_x = sum.operand(0).defined_by("graph.exp")?.operand(0) == x.value;
+        sum.attribute("axes").filter(|_| is_of_x && y.rank() == x.rank())?.as_integers()
+    };
+    match summed_axes() {
+        Some(&[axis]) => x.probabilities("graph.log_softmax", x.axis(axis)?),
+        _ => x.sub(y),
+    }
 }

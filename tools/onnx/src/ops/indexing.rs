@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 
-const REDUCTION: &str = "reduction=none|add|mul|max|min";
+const REDUCTION: &str = "reduction=none|add|mul|max|min|mean";
 
 pub const OPERATORS: &[Operator] = &[
     single("ArrayFeatureExtractor", extract_features).of_domain("ai.onnx.ml"),
@@ -56,18 +56,36 @@ fn gather_nd<'a>(node: &Node<'a>) -> Result<Tensor<'a>> {
     x.op("graph.gather_nd").with([indices]).int("batch_dims", batch).result(x.element(), &shape)
 }
 
-fn reduction<'a>(node: &Node<'a>) -> &'a str {
-    node.string("reduction").filter(|&reduction| reduction != "none").unwrap_or("update")
+/// `put` scatters updates into a tensor by a reduction that `graph` has.
+fn scatter<'a>(
+    node: &Node<'a>,
+    put: impl Fn(Tensor<'a>, &str, Tensor<'a>) -> Result<Tensor<'a>>,
+) -> Result<Tensor<'a>> {
+    let (x, updates) = (node.input(0)?, node.input(2)?);
+    match node.string("reduction").unwrap_or("none") {
+        "none" => put(x, "update", updates),
+        "mean" => {
+            let (wide, quotient) = if x.element().is_float() {
+                (F64, Kind::Divide)
+            } else {
+                (Element { unsigned: x.element().unsigned, ..I64 }, Kind::FloorDivide)
+            };
+            let ones = |like: Tensor<'a>| node.graph.full(wide, &like.shape(), 1.0);
+            let sums = put(x.cast(wide)?, "add", updates.cast(wide)?)?;
+            sums.zip(quotient, put(ones(x)?, "add", ones(updates)?)?)?.cast(x.element())
+        }
+        reduction => put(x, reduction, updates),
+    }
 }
 
 fn scatter_elements<'a>(node: &Node<'a>) -> Result<Tensor<'a>> {
-    let [x, indices, updates] = node.inputs()?;
-    x.scatter_elements(reduction(node), indices, updates, node.axis(x, 0)?)
+    scatter(node, |x, how, updates| {
+        x.scatter_elements(how, node.input(1)?, updates, node.axis(x, 0)?)
+    })
 }
 
 fn scatter_nd<'a>(node: &Node<'a>) -> Result<Tensor<'a>> {
-    let [x, indices, updates] = node.inputs()?;
-    x.scatter_nd(reduction(node), indices, updates)
+    scatter(node, |x, how, updates| x.scatter_nd(how, node.input(1)?, updates))
 }
 
 fn tensor_scatter<'a>(node: &Node<'a>) -> Result<Tensor<'a>> {

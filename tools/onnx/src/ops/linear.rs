@@ -10,12 +10,12 @@ pub const OPERATORS: &[Operator] = &[
 ];
 
 fn oriented<'a>(node: &Node<'a>, matrix: Tensor<'a>, flag: &str) -> Result<Tensor<'a>> {
-    if node.flag(flag) { matrix.transposed() } else { Ok(matrix) }
+    if node.flag(flag) && matrix.rank() > 1 { matrix.transposed() } else { Ok(matrix) }
 }
 
 fn gemm<'a>(node: &Node<'a>) -> Result<Tensor<'a>> {
     let [a, b] = node.inputs()?;
-    a.extents::<2>().and(b.extents::<2>())?;
+    b.extents::<2>()?;
     let (alpha, beta) = (node.float_or("alpha", 1.0), node.float_or("beta", 1.0));
     let is_fractional = !a.element().is_float() && (alpha.fract() != 0.0 || beta.fract() != 0.0);
     let working = if is_fractional { F64 } else { crate::element::widened(a.element()) };

@@ -1,18 +1,20 @@
 //! Poolings.
 
 use super::prelude::*;
-use super::window::{AUTO_PAD, Window, entries, spatial};
+use super::window::{AUTO_PAD, UP_TO_3D, Window, dimensions, entries, spatial};
 
 pub const OPERATORS: &[Operator] = &[
-    single("AveragePool", average).takes(&[
-        AUTO_PAD,
-        "ceil_mode",
-        "count_include_pad",
-        "dilations",
-        "kernel_shape",
-        "pads",
-        "strides",
-    ]),
+    single("AveragePool", average)
+        .takes(&[
+            AUTO_PAD,
+            "ceil_mode",
+            "count_include_pad",
+            "dilations",
+            "kernel_shape",
+            "pads",
+            "strides",
+        ])
+        .only(UP_TO_3D),
     single("GlobalAveragePool", |node| global(node.input(0)?, "graph.mean")),
     single("GlobalLpPool", |node| norm(node, |powers| global(powers, "graph.sum"))).takes(&["p"]),
     single("GlobalMaxPool", |node| global(node.input(0)?, "graph.max")),
@@ -25,15 +27,17 @@ pub const OPERATORS: &[Operator] = &[
         "pads",
         "strides",
     ]),
-    several("MaxPool", maximum).takes(&[
-        AUTO_PAD,
-        "ceil_mode",
-        "dilations",
-        "kernel_shape",
-        "pads",
-        "storage_order=0|1",
-        "strides",
-    ]),
+    several("MaxPool", maximum)
+        .takes(&[
+            AUTO_PAD,
+            "ceil_mode",
+            "dilations",
+            "kernel_shape",
+            "pads",
+            "storage_order=0|1",
+            "strides",
+        ])
+        .only(UP_TO_3D),
     single("MaxUnpool", unpool).takes(&["kernel_shape", "pads", "strides"]),
 ];
 
@@ -47,12 +51,20 @@ fn kernel(node: &Node, x: Tensor) -> Result<Vec<i64>> {
 }
 
 fn window<'a>(node: &Node<'a>, x: Tensor<'a>) -> Result<Window<'a>> {
-    Window::over(node, &spatial(x)?, known(&kernel(node, x)?))
+    let input = spatial(x)?;
+    let mut window = Window::over(node, &input, known(&kernel(node, x)?))?;
+    // ONNX's tests count what a dilated window overhangs as padding. PyTorch's exports, which have
+    // no dilation, rely on its not being counted.
+    let is_dilated = window.dilations.iter().any(|&dilation| dilation > 1);
+    if window.is_ceil && is_dilated && node.flag("count_include_pad") {
+        window.pad_to_cover(&input);
+    }
+    Ok(window)
 }
 
 fn pool<'a>(node: &Node<'a>, kind: &str, x: Tensor<'a>, fill: f64) -> Result<Tensor<'a>> {
     let (input, window) = (spatial(x)?, window(node, x)?);
-    let name = format!("graph.{kind}_pool{}d", input.len());
+    let name = format!("graph.{kind}_pool{}d", dimensions(x)?);
     (window.op(&name, x, fill)?.ints("pool_size", &kernel(node, x)?))
         .flag("ceil_mode", window.is_ceil)
         .flag("count_include_pad", node.flag("count_include_pad"))

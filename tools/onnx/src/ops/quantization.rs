@@ -64,7 +64,7 @@ fn quantize_dynamically<'a>(node: &Node<'a>) -> Result<Vec<Tensor<'a>>> {
     let x = node.input(0)?;
     let least = x.reduce("graph.min", &x.axes_from(0), false)?.min(0.0)?;
     let range = x.reduce("graph.max", &x.axes_from(0), false)?.max(0.0)?.sub(least)?;
-    let scale = range.masked(range.eq(0.0)?, 1.0)?.div(255.0)?;
+    let scale = range.div(255.0)?.masked(range.eq(0.0)?, 1.0)?;
     let zero = least.map(Kind::Negative)?.div(scale)?.map(Kind::Round)?.cast(U8)?;
     Ok(vec![to_integers(x.div(scale)?, zero)?, scale, zero])
 }

@@ -3,7 +3,8 @@
 use super::prelude::*;
 use super::sampling::Filter;
 
-/// A scale becomes a fraction over this, which is exact for any f32 from 2^-13 up.
+const MAX_DENOMINATOR: i64 = 4096;
+/// Any other scale becomes a fraction over this, which is exact for any f32 from 2^-13 up.
 const SCALE_UNIT: i64 = 1 << 36;
 
 pub const OPERATORS: &[Operator] = &[
@@ -43,7 +44,6 @@ struct Resize<'a, 'n> {
     node: &'n Node<'a>,
     filter: Filter,
     coordinates: &'a str,
-    rounding: &'a str,
 }
 
 fn resize<'a>(node: &Node<'a>) -> Result<Tensor<'a>> {
@@ -56,16 +56,14 @@ fn resize<'a>(node: &Node<'a>) -> Result<Tensor<'a>> {
         (None, Some(sizes)) => by_sizes(node, x, &positions, sizes)?,
         _ => bail!("it needs either scales or sizes"),
     };
-    let defaults =
-        if is_old { ["asymmetric", "floor"] } else { ["half_pixel", "round_prefer_floor"] };
+    let default = if is_old { "asymmetric" } else { "half_pixel" };
     let resize = Resize {
         node,
         filter: Filter::named(
             node.string("mode").unwrap_or("nearest"),
             node.float_or("cubic_coeff_a", -0.75),
         ),
-        coordinates: node.string("coordinate_transformation_mode").unwrap_or(defaults[0]),
-        rounding: node.string("nearest_mode").unwrap_or(defaults[1]),
+        coordinates: node.string("coordinate_transformation_mode").unwrap_or(default),
     };
     let region = given(1).filter(|_| resize.coordinates == "tf_crop_and_resize");
     resize.apply(x, &axes, region)
@@ -83,16 +81,32 @@ fn reduced([n, d]: [Dim<'_>; 2]) -> [Dim<'_>; 2] {
     }
 }
 
+/// The simplest fraction that rounds to `scale`, which is what its author meant: 1/3 or 7/10.
+fn simple_fraction<'a>(scale: f32) -> Option<[Dim<'a>; 2]> {
+    let numerator = |d: i64| (f64::from(scale) * d as f64).round();
+    let d = (1..=MAX_DENOMINATOR).find(|&d| (numerator(d) / d as f64) as f32 == scale)?;
+    Some([numerator(d) as i64, d].map(Dim::Known))
+}
+
 fn by_scales<'a>(x: Tensor<'a>, positions: &[usize], scales: Tensor<'a>) -> Result<Vec<Axis<'a>>> {
-    let scales = scales.with_shape(&[(positions.len() as i64).into()])?.cast(F64)?;
+    let scales = scales.with_shape(&[(positions.len() as i64).into()])?.cast(F32)?;
     let numerators = scales.mul(SCALE_UNIT as f64)?.map(Kind::Round)?.dims()?;
     let is_bad = |n: &Dim| n.known().is_some_and(|n| !(1..SCALE_UNIT << 24).contains(&n));
     ensure!(!numerators.iter().any(is_bad), "its scales must be above 0 and below 2^24");
-    let axis = |(&position, n): (&usize, Dim<'a>)| {
-        let (input, scale) = (x.extent(position), reduced([n, SCALE_UNIT.into()]));
-        Axis { position, input, output: input * scale[0] / scale[1], scale }
+    let axis = |(index, (&position, n)): (i64, (&usize, Dim<'a>))| {
+        let simple = n.known().and_then(|n| simple_fraction(n as f32 / SCALE_UNIT as f32));
+        let scale @ [n, d] = simple.unwrap_or_else(|| reduced([n, SCALE_UNIT.into()]));
+        let input = x.extent(position);
+        // ONNX infers the extent from a product in f32, which is exact only for binary fractions.
+        let is_binary = simple.is_some() && Dim::Known(SCALE_UNIT) % d == 0;
+        let output = if is_binary {
+            input * n / d
+        } else {
+            scales.at(0, index)?.mul(input)?.measure()?.max(0)
+        };
+        Ok(Axis { position, input, output, scale })
     };
-    Ok(positions.iter().zip(numerators).map(axis).collect())
+    (0..).zip(positions.iter().zip(numerators)).map(axis).collect()
 }
 
 fn by_sizes<'a>(
@@ -169,6 +183,15 @@ impl<'a> Resize<'a, '_> {
             .cast(x.element())
     }
 
+    /// Before opset 11 this was left open, and is what ONNX Runtime does.
+    fn rounding(&self, axis: &Axis<'a>) -> &'a str {
+        self.node.string("nearest_mode").unwrap_or(match self.node.opset {
+            11.. => "round_prefer_floor",
+            _ if axis.scale[1].at_least(axis.scale[0]) => "ceil",
+            _ => "floor",
+        })
+    }
+
     /// Whether the filter may have to be widened.
     fn smooths(&self, axis: &Axis<'a>) -> bool {
         self.node.flag("antialias") && !axis.scale[0].at_least(axis.scale[1])
@@ -223,7 +246,7 @@ impl<'a> Resize<'a, '_> {
         for (index, axis) in axes.iter().enumerate() {
             let Line { n, d, offset } = self.line(axis);
             // `image.resize` rounds ties up.
-            offsets[index] = match self.rounding {
+            offsets[index] = match self.rounding(axis) {
                 "round_prefer_floor" if is_nearest => offset - (n + 1) % 2,
                 "floor" if is_nearest => offset - n / 2,
                 "ceil" if is_nearest => offset + (n - 1) / 2,
@@ -267,7 +290,7 @@ impl<'a> Resize<'a, '_> {
             return x.narrow(position, 0, 0);
         }
         if self.filter == Filter::Nearest {
-            let nearest = match self.rounding {
+            let nearest = match self.rounding(axis) {
                 "round_prefer_floor" => places.sub(0.5)?.map(Kind::Ceil),
                 "round_prefer_ceil" => places.add(0.5)?.map(Kind::Floor),
                 "floor" => places.map(Kind::Floor),

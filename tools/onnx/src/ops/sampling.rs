@@ -2,23 +2,20 @@
 
 use super::convolution::{biased, with_kernel};
 use super::prelude::*;
-use super::window::{Window, spatial};
+use super::window::{UP_TO_3D, Window, dimensions, spatial};
 
 pub const OPERATORS: &[Operator] = &[
     single("AffineGrid", affine_grid).takes(&["align_corners"]),
-    single("DeformConv", deformable_convolution).takes(&[
-        "dilations",
-        "group",
-        "kernel_shape",
-        "offset_group",
-        "pads",
-        "strides",
-    ]),
-    single("GridSample", grid_sample).takes(&[
-        "align_corners",
-        "mode=nearest|linear|cubic|bilinear|bicubic",
-        "padding_mode=zeros|border|reflection",
-    ]),
+    single("DeformConv", deformable_convolution)
+        .takes(&["dilations", "group", "kernel_shape", "offset_group", "pads", "strides"])
+        .only(UP_TO_3D),
+    single("GridSample", grid_sample)
+        .takes(&[
+            "align_corners",
+            "mode=nearest|linear|cubic|bilinear|bicubic",
+            "padding_mode=zeros|border|reflection",
+        ])
+        .only(UP_TO_3D),
 ];
 
 /// How neighbouring pixels are weighted.
@@ -109,6 +106,7 @@ fn taps<'a>(
 
 /// `[batch, channels, points]`, from the taps along each spatial axis, which are `[batch, 1, points]`.
 fn sample<'a>(x: Tensor<'a>, axes: &[Vec<Tap<'a>>]) -> Result<Tensor<'a>> {
+    dimensions(x)?;
     // Every combination of one tap from each axis.
     let mut corners = vec![(x.graph.scalar(I64, 0.0)?, Vec::new(), x.graph.scalar(BOOL, 1.0)?)];
     for (taps, extent) in axes.iter().zip(spatial(x)?) {

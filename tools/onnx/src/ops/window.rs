@@ -5,6 +5,7 @@ use super::prelude::*;
 pub const AUTO_PAD: &str = "auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER";
 
 /// Each field has an entry for every spatial dimension.
+#[derive(Clone)]
 pub struct Window<'a> {
     pub kernel: Vec<Dim<'a>>,
     pub strides: Vec<i64>,
@@ -26,9 +27,17 @@ pub fn entries(node: &Node, name: &str, count: usize, least: i64) -> Result<Vec<
 
 /// The spatial extents of `[batch, channels, spatial...]`.
 pub fn spatial(x: Tensor<'_>) -> Result<Vec<Dim<'_>>> {
-    let extents = x.shape_from_rank(3)?.split_off(2);
-    ensure!(extents.len() <= 3, "more than 3 spatial dimensions are not supported");
-    Ok(extents)
+    Ok(x.shape_from_rank(3)?.split_off(2))
+}
+
+/// The restriction of the ops that ask for [`dimensions`].
+pub const UP_TO_3D: &str = "up to 3 spatial dimensions";
+
+/// The number of spatial dimensions, for an op that cannot have more than three.
+pub fn dimensions(x: Tensor) -> Result<usize> {
+    let count = spatial(x)?.len();
+    ensure!(count <= 3, "more than 3 spatial dimensions are not supported");
+    Ok(count)
 }
 
 impl<'a> Window<'a> {
@@ -100,6 +109,14 @@ impl<'a> Window<'a> {
         counts.iter().enumerate().map(extent).collect()
     }
 
+    /// Lengthens the padding at the end, so that no window runs past it.
+    pub fn pad_to_cover(&mut self, input: &[Dim<'a>]) {
+        for (axis, covered) in self.coverage(&self.counts(input)).into_iter().enumerate() {
+            self.after[axis] = (covered + self.after[axis] - input[axis]).max(0);
+        }
+        self.is_ceil = false;
+    }
+
     /// The padding as an attribute, if it can be one.
     pub fn static_padding(&self) -> Option<Vec<i64>> {
         all_known(&[&self.before[..], &self.after].concat())
@@ -131,14 +148,14 @@ impl<'a> Window<'a> {
     /// `[batch, channels, windows..., elements]`: what each window holds, with `fill` outside `x`.
     pub fn patches(&self, x: Tensor<'a>, fill: f64) -> Result<Tensor<'a>> {
         let (graph, input) = (x.graph, spatial(x)?);
-        let (counts, mut patches) = (self.counts(&input), x);
-        for (axis, covered) in self.coverage(&counts).into_iter().enumerate() {
-            let after = (covered + self.after[axis] - input[axis]).max(0);
+        let (counts, mut covering) = (self.counts(&input), self.clone());
+        covering.pad_to_cover(&input);
+        let mut patches = covering.pad(x, 1, fill)?;
+        for axis in 0..input.len() {
             let starts =
                 graph.arange(counts[axis])?.mul(Dim::Known(self.strides[axis]))?.along(0, 2)?;
             let offsets = graph.arange(self.kernel[axis])?.mul(Dim::Known(self.dilations[axis]))?;
-            let padded = patches.pad_axis(2 + axis, self.before[axis], after, fill)?;
-            let taken = padded.take(starts.add(offsets)?, 2 + axis)?;
+            let taken = patches.take(starts.add(offsets)?, 2 + axis)?;
             patches = taken.move_axis(3 + axis, taken.rank() - 1)?;
         }
         patches.reshape(&[&x.shape()[..2], &counts, &[product(&self.kernel)]].concat())
