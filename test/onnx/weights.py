@@ -1,0 +1,83 @@
+# RUN: %python %s
+"""Weights are read in every encoding, and from other files only within the model's folder."""
+
+import shutil
+from pathlib import Path
+
+import harness
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+from onnx_models import FOLDER, command, parse, refusal, save
+
+random = np.random.default_rng(0)
+
+
+def returning(tensors):
+    model = parse("g () => () {}")
+    model.graph.initializer.extend(tensors)
+    model.graph.output.extend(onnx.ValueInfoProto(name=tensor.name) for tensor in tensors)
+    return model
+
+
+def check(path, arrays):
+    for actual, expected in zip(harness.run(path, [], results=len(arrays)), arrays, strict=True):
+        np.testing.assert_array_equal(actual, expected, strict=True)
+
+
+arrays, tensors = [], []
+for dtype in harness.DTYPES.values():
+    for count in [3, 20_000]:
+        array = random.integers(-1 if dtype is np.bool_ else -100, 100, count).astype(dtype)
+        number = helper.np_dtype_to_tensor_dtype(array.dtype)
+        tensors.append(numpy_helper.from_array(array, f"raw{len(arrays)}"))
+        tensors.append(helper.make_tensor(f"listed{len(arrays)}", number, [count], array))
+        arrays += [array, array]
+check(path := save(returning(tensors)), arrays)
+command("import", path, "-o", imported := path.with_suffix(".mlir"))
+check(imported, arrays)
+assert "dense_resource<w_raw" in imported.read_text()
+
+root = Path(FOLDER.name)
+folder = root / "a modèl"
+(folder / "sub").mkdir(parents=True)
+weight = random.random(5000, np.float32)
+for file in [folder / "sub/w.bin", root / "outside.bin", root / "a modèl too"]:
+    file.write_bytes(b"odd" + weight.tobytes())
+
+
+def external(location, offset=3):
+    tensor = numpy_helper.from_array(weight, "w")
+    onnx.external_data_helper.set_external_data(tensor, "w", offset)
+    tensor.external_data[0].value = str(location)
+    tensor.ClearField("raw_data")
+    return Path(shutil.copy(save(returning([tensor])), folder / "model.onnx"))
+
+
+(folder / "inner").symlink_to("sub/w.bin")
+(folder / "outer").symlink_to("../outside.bin")
+(folder / "sibling").symlink_to("../a modèl too")
+(folder / "up").symlink_to("..")
+for location in ["sub/w.bin", "./inner"]:
+    check(external(location), [weight])
+OUTSIDE = ["../outside.bin", "sub/../../outside.bin", "outer", "sibling", "up/outside.bin"]
+for location, offset, cause in [
+    *((location, 3, "outside the model's folder") for location in OUTSIDE),
+    (root / "outside.bin", 3, "outside the model's folder"),
+    ("missing.bin", 3, "No such file"),
+    ("sub", 3, "is not a file"),
+    ("sub/w.bin", 4, "cut short"),
+    ("sub/w.bin", 2**64 - 1, "cut short"),
+]:
+    message = refusal("run", external(location, offset))
+    assert "initializer 'w'" in message and cause in message, message
+
+# A model hub's cache links the model and its data alike into a folder of blobs.
+(snapshot := root / "snapshot").mkdir()
+(snapshot / "model.onnx").symlink_to(external("data"))
+(snapshot / "data").symlink_to(folder / "sub/w.bin")
+check(snapshot / "model.onnx", [weight])
+
+short = numpy_helper.from_array(weight, "w")
+short.dims[0] += 1
+assert "holds 20000 bytes" in refusal("run", save(returning([short])))

@@ -1,0 +1,82 @@
+"""Runs ONNX's own node tests, which the onnx package builds, through `ferrolect run`."""
+
+import tempfile
+import warnings
+from enum import Enum
+from pathlib import Path
+
+import harness
+import numpy as np
+import onnx
+from onnx.backend.test.loader import load_model_tests
+
+NPY_TYPES = {
+    onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+    for name, dtype in harness.DTYPES.items()
+    if name != "bf16"
+}
+
+
+class Outcome(Enum):
+    PASSED = "passed"
+    REFUSED = "refused"
+    WRONG = "wrong"
+    CRASHED = "crashed"
+
+
+def cases():
+    """The tests whose inputs and outputs are all tensors of types that .npy holds."""
+    with warnings.catch_warnings(action="ignore"):
+        loaded = load_model_tests(kind="node")
+    ends = [(case, [*case.model.graph.input, *case.model.graph.output]) for case in loaded]
+    return [
+        case
+        for case, values in ends
+        if all(value.type.tensor_type.elem_type in NPY_TYPES for value in values)
+    ]
+
+
+def as_array(value):
+    is_proto = isinstance(value, onnx.TensorProto)
+    return onnx.numpy_helper.to_array(value) if is_proto else np.asarray(value)
+
+
+def compare(actual, expected, case):
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype), (
+        f"got {harness.type_of(actual)}, expected {harness.type_of(expected)}"
+    )
+    if expected.dtype.kind == "f":
+        np.testing.assert_allclose(actual, expected, rtol=case.rtol, atol=case.atol)
+    else:
+        np.testing.assert_array_equal(actual, expected)
+
+
+def with_dynamic_inputs(model):
+    """The model with none of its inputs' extents declared."""
+    model = onnx.ModelProto.FromString(model.SerializeToString())
+    for value in model.graph.input:
+        for dimension in value.type.tensor_type.shape.dim:
+            dimension.Clear()
+    return model
+
+
+def judge(case, dynamic=False):
+    """The outcome of a test at its own tolerances, and what went wrong."""
+    model = with_dynamic_inputs(case.model) if dynamic else case.model
+    options = ["--threads=1", *(["--no-specialize"] if dynamic else [])]
+    with tempfile.TemporaryDirectory() as folder:
+        onnx.save(model, path := Path(folder, "model.onnx"))
+        for inputs, outputs in case.data_sets:
+            try:
+                arrays = list(map(as_array, inputs))
+                results = harness.run(path, arrays, *options, results=len(outputs))
+            except harness.RefusedError as error:
+                return Outcome.REFUSED, str(error)
+            except AssertionError as error:
+                return Outcome.CRASHED, str(error)
+            try:
+                for actual, expected in zip(results, outputs, strict=True):
+                    compare(actual, as_array(expected), case)
+            except AssertionError as error:
+                return Outcome.WRONG, str(error)
+    return Outcome.PASSED, ""
