@@ -75,7 +75,8 @@ impl<'a> Picture<'a> {
             (None, Some(callee)) => format!("{} @{callee}", op.name()),
             (None, None) => op.name().into(),
         };
-        let node = self.node(&label, &op.operands());
+        let name = op.location().name().map(|name| format!(": {name}")).unwrap_or_default();
+        let node = self.node(&format!("{label}{name}"), &op.operands());
         self.sources.extend(arguments(op).chain(op.results()).map(|value| (value, node)));
         // What a branch or a loop yields comes out of that op.
         let owner = op.parent().filter(|_| op.next().is_none()).and_then(|op| op.results().pop());

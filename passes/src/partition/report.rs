@@ -125,7 +125,9 @@ fn describe(op: Op, callee: Option<Claimed>) -> (String, usize) {
 
 fn place(op: Op) -> String {
     let position = op.location().position();
-    position.map(|(file, line, column)| format!(" at {file}:{line}:{column}")).unwrap_or_default()
+    let node = || op.location().name().map(|name| format!(" at node '{}'", name.escape_debug()));
+    let line = position.map(|(file, line, column)| format!(" at {file}:{line}:{column}"));
+    line.or_else(node).unwrap_or_default()
 }
 
 fn reason(op: Op<'_>) -> &str {

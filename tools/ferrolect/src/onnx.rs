@@ -64,6 +64,7 @@ impl Model<'_> {
     /// The module as MLIR text, with its locations and weights.
     pub fn into_text(mut self) -> Result<String, Error> {
         self.import()?;
+        self.begin("print");
         let flags = OperationPrintingFlags::new().enable_debug_info(true, false);
         let text = self.module.as_operation().to_string_with_flags(flags);
         text.map_err(|cause| Error::Request(cause.to_string()))

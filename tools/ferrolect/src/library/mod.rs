@@ -40,6 +40,7 @@ impl Model<'_> {
         let code = self.host_code(&cpu)?;
         self.begin("link");
         let libraries = std::mem::take(&mut self.libraries);
+        let _watching = std::mem::take(&mut self.watchers);
         drop(self);
         let code = link(&description, code, &libraries);
         let code =

@@ -1,6 +1,7 @@
 //! `ferrolect import`.
 
 use crate::inputs::Shapes;
+use crate::progress;
 use anyhow::Result;
 use ferrolect::Compiler;
 use ferrolect_files::Outputs;
@@ -28,6 +29,7 @@ pub fn import(arguments: &Arguments) -> Result<()> {
             let compiler = Compiler::new();
             let mut model = compiler.open(path, None)?;
             arguments.shapes.pin(&mut model)?;
+            progress::show(&mut model);
             model.into_text()?
         }
         None => list_ops(),

@@ -64,6 +64,14 @@ fn main() -> ExitCode {
     } else {
         "error: "
     };
-    _ = writeln!(io::stderr(), "{prefix}{error:#}");
+    _ = writeln!(io::stderr(), "{prefix}{}", printable(&format!("{error:#}")));
     ExitCode::FAILURE
+}
+
+/// Names come from the model, and must not act on the terminal.
+fn printable(text: &str) -> String {
+    let is_harmless = |letter: char| !letter.is_control() || matches!(letter, '\n' | '\t');
+    let shown =
+        |own: char| if is_harmless(own) { own.into() } else { own.escape_debug().to_string() };
+    text.chars().map(shown).collect()
 }

@@ -2,6 +2,7 @@
 
 use crate::inputs::count;
 use crate::prepare::{CallOptions, views};
+use crate::printable;
 use anyhow::{Result, ensure};
 use ferrolect::{ElementType, TensorView};
 use ferrolect_files::Outputs;
@@ -34,7 +35,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let results = prepared.session.call(&views(&prepared.inputs))?;
     if paths.is_empty() {
         for (index, (result, parameter)) in results.zip(parameters).enumerate() {
-            let name = parameter.name.unwrap_or_else(|| format!("result {index}"));
+            let name = printable(&parameter.name.unwrap_or_else(|| format!("result {index}")));
             writeln!(io::stdout(), "{name}: {} = {}", result.tensor_type(), summarize(result))?;
         }
         return Ok(());
