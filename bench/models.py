@@ -91,7 +91,7 @@ NETWORKS = {
 }
 
 
-def _cached(name: str, folder: Path) -> Path:
+def cached(name: str, folder: Path) -> Path:
     """The network's `.onnx`, which appears last, so that an interrupted export is done again."""
     path = folder / f"{name}.onnx"
     if not path.exists():
@@ -126,7 +126,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=NETWORKS, default=NETWORKS)
     options = parser.parse_args()
     for name in options.only:
-        path, inputs = _cached(name, options.folder), NETWORKS[name].inputs()
+        path, inputs = cached(name, options.folder), NETWORKS[name].inputs()
         outputs = onnxruntime.InferenceSession(path).run(None, inputs)
         for role, arrays in (("in", inputs.values()), ("out", outputs)):
             for index, array in enumerate(arrays):

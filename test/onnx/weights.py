@@ -2,6 +2,8 @@
 """Weights are read in every encoding, and from other files only within the model's folder."""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import harness
@@ -81,3 +83,28 @@ check(snapshot / "model.onnx", [weight])
 short = numpy_helper.from_array(weight, "w")
 short.dims[0] += 1
 assert "holds 20000 bytes" in refusal("run", save(returning([short])))
+
+
+def peak_bytes(layers, is_external):
+    """The most memory that a run holds, mapped files included, with 8 MB of weights a layer."""
+    model = parse("g (float[8, 1448] h0) => () {}")
+    for index in range(layers):
+        matrix = numpy_helper.from_array(random.random((1448, 1448), np.float32), f"w{index}")
+        operands = [f"h{index}", matrix.name], [f"h{index + 1}"]
+        model.graph.initializer.append(matrix)
+        model.graph.node.append(helper.make_node("Gemm", *operands, transB=index % 2))
+    model.graph.output.add(name=f"h{layers}")
+    onnx.save(
+        model, path := root / f"{layers}{is_external}.onnx", save_as_external_data=is_external
+    )
+    np.save(root / "h0.npy", np.ones((8, 1448), np.float32))
+    # A child starts from its parent's peak, so a fresh process has to be the parent.
+    report = "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)"
+    script = f"import resource, subprocess, sys; subprocess.check_output(sys.argv[1:]); {report}"
+    run = ["ferrolect", "run", path, "-i", root / "h0.npy"]
+    return int(subprocess.check_output([sys.executable, "-c", script, *run]))
+
+
+for is_external in [False, True]:
+    growth = peak_bytes(14, is_external) - peak_bytes(2, is_external)
+    assert growth < 1.3 * 12 * 1448**2 * 4, growth

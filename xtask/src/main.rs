@@ -11,7 +11,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Parser;
 
-use crate::tasks::{accuracy, bench, demo, docs, gpu_bundle, lit, test, tosa_reference};
+use crate::tasks::{
+    accuracy, bench, demo, docs, gpu_bundle, lit, onnx_models, onnx_tests, test, tosa_reference,
+};
 use crate::workspace::Workspace;
 
 /// Ferrolect's development tasks. Each finds MLIR 22, or installs it, first.
@@ -28,6 +30,10 @@ enum Task {
     Lit(lit::Arguments),
     /// Time Ferrolect beside other compilers and runtimes
     Bench(bench::Arguments),
+    /// Run ONNX's node tests, and write the table of supported ops
+    OnnxTests(onnx_tests::Arguments),
+    /// Compare whole networks with ONNX Runtime
+    OnnxModels(onnx_models::Arguments),
     /// Compare resizes with Arm's TOSA reference model
     TosaReference(tosa_reference::Arguments),
     /// Pack GPU checks and benchmarks that need only a driver and Python
@@ -53,6 +59,8 @@ fn run(task: Task) -> Result<()> {
         Task::Accuracy(arguments) => accuracy::run(&workspace, &arguments),
         Task::Docs(arguments) => docs::run(&workspace, &arguments),
         Task::GpuBundle(arguments) => gpu_bundle::run(&workspace, &arguments),
+        Task::OnnxTests(arguments) => onnx_tests::run(&workspace, &arguments),
+        Task::OnnxModels(arguments) => onnx_models::run(&workspace, &arguments),
         Task::TosaReference(arguments) => tosa_reference::run(&workspace, &arguments),
         Task::Demo => demo::run(&workspace),
         Task::Test => test::run(&workspace),

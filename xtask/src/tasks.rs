@@ -6,5 +6,7 @@ pub mod demo;
 pub mod docs;
 pub mod gpu_bundle;
 pub mod lit;
+pub mod onnx_models;
+pub mod onnx_tests;
 pub mod test;
 pub mod tosa_reference;

@@ -37,6 +37,15 @@ impl<'a> Venv<'a> {
         Ok(venv)
     }
 
+    /// The environment with the benchmarks' peers, and with what exports networks.
+    pub fn with_peers(workspace: &'a Workspace) -> Result<Self> {
+        eprintln!("Checking the peers. Their first installation takes minutes, and about 8 GB.");
+        let venv = Self::open(workspace, "peers")?;
+        venv.install(&["--requirement", "bench/requirements.txt"])?;
+        venv.install(&["--no-deps", "--requirement", "bench/requirements-no-deps.txt"])?;
+        Ok(venv)
+    }
+
     /// Runs `pip install`, which needs no network for pinned versions that are present.
     pub fn install(&self, arguments: &[&str]) -> Result<()> {
         let bin = &self.bin;

@@ -17,11 +17,7 @@ pub struct Arguments {
 }
 
 pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
-    eprintln!("Checking the peers. Their first installation takes minutes, and about 8 GB.");
-    let venv = Venv::open(workspace, "peers")?;
-    venv.install(&["--requirement", "bench/requirements.txt"])?;
-    venv.install(&["--no-deps", "--requirement", "bench/requirements-no-deps.txt"])?;
-
+    let venv = Venv::with_peers(workspace)?;
     let (bin, ferrolect, output) = (&venv.bin, workspace.build()?, workspace.target.join("bench"));
     let bench =
         cmd!(workspace.shell, "{bin}/python -m bench --ferrolect {ferrolect} --output {output}");
