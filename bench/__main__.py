@@ -33,8 +33,9 @@ def main() -> int:
     if options.redraw:
         publish(SUITES)
         return 0
-    if options.publish and (options.cases.pattern or set(options.peers) != set(PEERS)):
-        parser.error("--publish takes whole suites and all peers: leave out --cases and --peers")
+    is_partial = options.cases.pattern or options.reuse_peers or set(options.peers) != set(PEERS)
+    if options.publish and is_partial:
+        parser.error("--publish measures everything: leave out --cases, --peers and --reuse-peers")
     if min(*options.threads or [1], options.rounds, options.seed + 1) < 1:
         parser.error("--threads and --rounds must be at least 1, and --seed at least 0")
 
@@ -69,6 +70,7 @@ def _parser() -> argparse.ArgumentParser:
     option("--sample", action="store_true", help="only the cases of the default run")
     option("--cases", metavar="REGEX", type=re.compile, default="", help="only cases that match")
     option("--peers", nargs="*", choices=PEERS, default=PEERS, help="default: all that apply")
+    option("--reuse-peers", action="store_true", help="take the peers' times from earlier runs")
     option("--threads", nargs="+", type=int, help="a pass for each; default: the cores allowed")
     option("--rounds", type=int, default=3, help="turns that each contender gets; default: 3")
     option("--seed", type=int, default=random.randrange(10**6), help="default: a fresh one")
@@ -104,14 +106,19 @@ def _run(
     with closing(arena):
         for suite, cases in selected.items():
             start, measured = monotonic(), []
+            path = options.output / f"{suite}{variant}.tsv"
+            earlier = results.load(path) if path.exists() else []
             for number, case in enumerate(cases, 1):
                 progress = f"{suite} {number}/{len(cases)}, {monotonic() - start:.0f} s"
                 print(f"[{progress}] {case.name}", file=sys.stderr)
-                measured += arena.measure(case, SUITES[suite].TARGET)
+                own = [row for row in earlier if (row.group, row.case) == (case.group, case.name)]
+                earlier = [row for row in earlier if row not in own]
+                reused = [row for row in own if options.reuse_peers and not row.is_ours]
+                measured += arena.measure(case, SUITES[suite].TARGET, reused)
                 # Saved as it goes, so that an interrupted run keeps what it has.
-                results.save(options.output / f"{suite}{variant}.tsv", measured)
+                results.save(path, earlier + measured)
             if options.publish and measured:
-                results.save(RESULTS / f"{suite}{variant}.tsv", measured)
+                results.save(RESULTS / path.name, measured)
                 publish(SUITES)
             everything += measured
     return everything

@@ -74,7 +74,7 @@ class Ferrolect:
         dynamic, inputs = self._name == FERROLECT_DYNAMIC, [value.data for value in graph.inputs]
         if graph.network:
             return graph.network, inputs
-        if any(value.op in LAYERS for value in graph.values):
+        if any(v.op in LAYERS or (v.resize and v.resize.needs_onnx) for v in graph.values):
             (folder / "model.onnx").write_bytes(to_onnx(graph, dynamic).SerializeToString())
             return folder / "model.onnx", inputs
         module, inputs = to_mlir(graph, dynamic)

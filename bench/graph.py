@@ -18,15 +18,28 @@ from bench.operators import OPERATORS
 Array = NDArray[Any]
 Shape = tuple[int, ...]
 T = TypeVar("T")
+Mode = Literal["nearest", "bilinear", "cubic"]
 
 
 @dataclass(frozen=True)
 class Resize:
-    """Bilinear samples at pixel centres; nearest takes the pixel at `floor(index * in / out)`."""
+    """Filters sample at pixel centres; nearest takes the pixel at `floor(index * in / out)`."""
 
-    mode: Literal["bilinear", "nearest"]
+    mode: Mode
     size: tuple[int, int]
     planar: bool
+    antialias: bool = False
+    """As Pillow does: the filter widens as the image shrinks, and ends at the image's edges."""
+
+    @property
+    def needs_onnx(self) -> bool:
+        """Whether `image.resize` lacks it."""
+        return self.antialias or self.mode == "cubic"
+
+    @property
+    def slope(self) -> float:
+        """Of the cubic filter at distance 1: Pillow's, or OpenCV's."""
+        return -0.5 if self.antialias else -0.75
 
     @property
     def axes(self) -> tuple[int, int]:

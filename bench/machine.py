@@ -49,8 +49,9 @@ class Peaks:
 def _bytes(graph: Graph) -> int:
     def needed(leaf: Value) -> int:
         """A resize or a gather reads no more than a few elements for each that it gives."""
-        if leaf.op == "input" and any(value.resize for value in graph.values):
-            taps = max(4 if v.resize and v.resize.mode == "bilinear" else 1 for v in graph.values)
+        resize = next((value.resize for value in graph.values if value.resize), None)
+        if leaf.op == "input" and resize and not resize.antialias:
+            taps = {"nearest": 1, "bilinear": 4, "cubic": 16}[resize.mode]
             return min(leaf.bytes, taps * prod(graph.result.shape) * leaf.dtype.itemsize)
         return min(leaf.bytes, graph.result.bytes) if graph.result.op == "take" else leaf.bytes
 

@@ -52,7 +52,8 @@ class Arena:
         self._contenders: dict[tuple[str, int], Contender] = {}
         self._peaks = machine.Peaks.measure(self.ferrolect, self.threads, self.scratch)
 
-    def measure(self, case: Case, target: float) -> list[Result]:
+    def measure(self, case: Case, target: float, reused: list[Result]) -> list[Result]:
+        """The peers that have a row in `reused` do not run."""
         workload = case.build()
         setting = (self.threads, machine.processor(), self.seed, target)
         floor_us = self._peaks.floor_us(workload.forms[0].graph)
@@ -61,6 +62,8 @@ class Arena:
         for form in workload.forms:
             expected = reference.evaluate(form.graph)
             for name in self._names(form):
+                if any((row.form, row.contender) == (form.label, name) for row in reused):
+                    continue
                 copy = sum(earlier.contender == name for earlier in results)
                 result = Result(case.group, case.name, form.label, name, *setting, floor_us)
                 result.has_own_row = form.label == workload.also_against
@@ -79,7 +82,7 @@ class Arena:
                 with _recording_failure(entry.result):
                     entry.time()
             entries = _still_in_the_race(entries)
-        return results
+        return results + reused
 
     def close(self) -> None:
         for contender in self._contenders.values():

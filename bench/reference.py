@@ -1,5 +1,8 @@
 """The values that every contender is checked against, computed by NumPy in float64."""
 
+from functools import reduce
+from math import ceil
+
 import numpy as np
 
 from bench.graph import Array, Graph, Resize, Value, is_float
@@ -71,9 +74,25 @@ def _resize(image: Array, resize: Resize) -> Array:
         if resize.mode == "nearest":
             image = image.take(np.arange(new) * old // new, axis)
             continue
-        position = np.clip((np.arange(new) + 0.5) * old / new - 0.5, 0, old - 1)
-        below = position.astype(int)
-        weight = (position - below).reshape(-1, *[1] * (3 - axis))
-        above = image.take(below + 1, axis, mode="clip")
-        image = image.take(below, axis) * (1 - weight) + above * weight
+        indices, weights = _taps(old, new, resize)
+        weights = weights.reshape(*weights.shape, *[1] * (3 - axis))
+        terms = zip(indices, weights, strict=True)
+        image = reduce(np.add, (image.take(at, axis, mode="clip") * w for at, w in terms))
     return image
+
+
+def _taps(old: int, new: int, resize: Resize) -> tuple[Array, Array]:
+    """For each tap and each output along an axis, the input's index and its weight."""
+    width, a = max(old / new, 1) if resize.antialias else 1, resize.slope
+    reach = ceil(width * (2 if resize.mode == "cubic" else 1))
+    position = (np.arange(new) + 0.5) * old / new - 0.5
+    indices = np.floor(position).astype(int) + np.arange(1 - reach, reach + 1)[:, None]
+    t = np.abs(indices - position) / width
+    if resize.mode == "cubic":
+        near, far = np.polyval([a + 2, -a - 3, 0, 1], t), a * np.polyval([1, -5, 8, -4], t)
+        weights = np.select([t <= 1, t < 2], [near, far])
+    else:
+        weights = np.maximum(1 - t, 0)
+    if resize.antialias:
+        weights *= (indices >= 0) & (indices < old)
+    return indices, weights / weights.sum(0)

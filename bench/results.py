@@ -50,6 +50,7 @@ def save(path: Path, results: Iterable[Result]) -> None:
             return f"{value:.6g}".replace("inf", "Infinity")
         return json.dumps(value) if isinstance(value, bool) else value
 
+    path.parent.mkdir(exist_ok=True)
     with path.open("w", newline="") as file:
         writer = csv.writer(file, "excel-tab", lineterminator="\n")
         writer.writerow(field.name for field in fields(Result))

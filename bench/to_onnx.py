@@ -13,6 +13,7 @@ from bench.operators import OPERATORS
 OPSET = 20
 RESIZE_ATTRIBUTES = {
     "bilinear": {"mode": "linear", "coordinate_transformation_mode": "half_pixel"},
+    "cubic": {"mode": "cubic", "coordinate_transformation_mode": "half_pixel"},
     "nearest": {
         "mode": "nearest",
         "coordinate_transformation_mode": "asymmetric",
@@ -78,8 +79,12 @@ def _pinned_network(graph: Graph) -> Any:
 def _counterpart(value: Value) -> tuple[str, dict[str, Any]]:
     if value.op in LAYERS:
         return LAYERS[value.op].onnx, dict(value.attributes)
-    if value.resize:
-        return "Resize", RESIZE_ATTRIBUTES[value.resize.mode]
+    if resize := value.resize:
+        smoothing = {"antialias": 1, "exclude_outside": 1, "cubic_coeff_a": resize.slope}
+        return "Resize", {
+            **RESIZE_ATTRIBUTES[resize.mode],
+            **(smoothing if resize.antialias else {}),
+        }
     if value.op == "astype":
         return "Cast", {"to": helper.np_dtype_to_tensor_dtype(value.dtype)}
     operator = OPERATORS[value.op]

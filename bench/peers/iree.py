@@ -50,7 +50,9 @@ def load(graph: Graph, threads: int) -> Program:
 
     def read(results: Any) -> Any:
         view = results.get_as_object(0, runtime.HalBufferView)
-        return runtime.DeviceArray(config.device, view).to_host().copy()
+        array = runtime.DeviceArray(config.device, view).to_host().copy()
+        # Its integers are signless.
+        return array.view(graph.result.dtype) if array.dtype.kind == "i" else array
 
     return Program(call, read, compile_ms)
 

@@ -40,6 +40,8 @@ def op_by_op(
             steps.extend(plan_resize(value.resize, operands[0], out))
         elif value.op == "astype":
             steps.append(partial(np.copyto, out, operands[0], casting="unsafe"))
+        elif value.op == "where" and value is not graph.result:
+            steps.append(lambda: np.copyto(out, np.where(*operands)))
         else:
             steps.append(partial(OPERATORS[value.op].numpy, *operands, out=out))
         return out

@@ -8,7 +8,11 @@ from bench.graph import Array, Graph, Resize
 from bench.peers import Program
 from bench.peers.numpy import Step, op_by_op
 
-INTERPOLATIONS = {"bilinear": cv2.INTER_LINEAR, "nearest": cv2.INTER_NEAREST}
+INTERPOLATIONS = {
+    "nearest": cv2.INTER_NEAREST,
+    "bilinear": cv2.INTER_LINEAR,
+    "cubic": cv2.INTER_CUBIC,
+}
 
 
 def load(graph: Graph, threads: int) -> Program:
@@ -17,6 +21,8 @@ def load(graph: Graph, threads: int) -> Program:
 
 
 def _plan_resize(resize: Resize, source: Array, out: Array) -> list[Step]:
+    if resize.antialias:
+        raise NotImplementedError("OpenCV does not widen these filters")
     images = zip(source[0], out[0], strict=True) if resize.planar else [(source[0], out[0])]
     call = partial(cv2.resize, dsize=resize.size[::-1], interpolation=INTERPOLATIONS[resize.mode])
     return [partial(call, image, dst=resized) for image, resized in images]

@@ -37,7 +37,10 @@ def _first_array(result: Any) -> Any:
 def _resize(value: Value, image: Any) -> Any:
     resize = value.resize
     assert resize
-    interpolate = partial(functional.interpolate, size=resize.size, mode=resize.mode)
+    mode = "bicubic" if resize.mode == "cubic" else resize.mode
+    interpolate = partial(
+        functional.interpolate, size=resize.size, mode=mode, antialias=resize.antialias
+    )
     if resize.planar:
         return interpolate(image)
     # NHWC is PyTorch's channels-last format, so neither `movedim` copies.

@@ -27,7 +27,7 @@ BROADCASTS = {
     "channels": ((4, 64, 57, 57), (1, 64, 1, 1)),
 }
 FLOAT_TOLERANCES = {np.float16: 4e-3, ml_dtypes.bfloat16: 3e-2, np.float64: 1e-12}
-INTEGERS = (np.int8, np.int16, np.int64, np.uint8, np.uint16, np.uint32, np.uint64)
+INTEGERS = (np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint32, np.uint64)
 SAMPLE_TYPES = ("float16", "float64", "int8")
 TYPED_SHAPE = (1021, 515)
 
@@ -58,7 +58,7 @@ def cases(setting: Setting) -> list[Case]:
         "mask_non_finite": _mask_non_finite,
         "integers": _integers,
     }
-    types = [np.dtype(each) for each in (*FLOAT_TOLERANCES, *INTEGERS)]
+    types = [np.dtype(each) for each in (*FLOAT_TOLERANCES, *INTEGERS, np.bool_)]
     generator = random.Random(setting.seed)
     return [
         *(
@@ -92,6 +92,10 @@ def _broadcast(shape: Shape, broadcast: Shape) -> Workload:
 
 def _typed(dtype: DTypeLike) -> Workload:
     generator, dtype = np.random.default_rng(0), np.dtype(dtype)
+    if dtype == np.bool_:
+        x, y, z = map(argument, generator.random((3, *TYPED_SHAPE)) < 0.5)
+        either = apply("logical_or", apply("logical_and", x, y), apply("logical_not", z))
+        return Workload([_for_everyone(either)], tolerance=0)
     if not is_float(dtype):
         x, y = map(argument, generator.integers(0, 11, (2, *TYPED_SHAPE)).astype(dtype))
         return Workload([_for_everyone(apply("maximum", x * y + x, y))], tolerance=0)

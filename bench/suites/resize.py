@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from bench.case import FERROLECT, FERROLECT_DYNAMIC, UPSTREAM, Case, Form, Setting, Workload
-from bench.graph import Graph, Resize, apply, argument, constant
+from bench.graph import Graph, Mode, Resize, apply, argument, constant
 
 TARGET = 2.0
 # The default run takes this many of the drawn jobs.
@@ -23,26 +23,29 @@ DEVIATION = np.array([58.395, 57.12, 57.375], np.float32)
 
 @dataclass(frozen=True)
 class Job:
-    mode: Literal["bilinear", "nearest"]
+    mode: Mode
     channels: int
     source: tuple[int, int]
     target: tuple[int, int]
     pixels: Literal["f32", "ui8", "normalize"] = "f32"
     """`normalize` takes ui8 to f32, and then subtracts a mean and divides by a deviation."""
+    antialias: bool = False
 
     @property
     def name(self) -> str:
         source, target = (f"{height}x{width}" for height, width in (self.source, self.target))
-        return f"{self.mode}/{self.pixels}/{source}x{self.channels}-{target}"
+        mode = "antialiased_" * self.antialias + self.mode
+        return f"{mode}/{self.pixels}/{source}x{self.channels}-{target}"
 
     def graph(self, planar: bool, through_f32: bool = True) -> Graph:
         generator = np.random.default_rng(0)
         shape = (1, self.channels, *self.source) if planar else (1, *self.source, self.channels)
-        resize = Resize(self.mode, self.target, planar)
+        resize = Resize(self.mode, self.target, planar, self.antialias)
         if self.pixels == "f32":
-            return Graph(argument(generator.standard_normal(shape, np.float32)).resized(resize))
+            floats = generator.standard_normal(shape, np.float32)
+            return Graph(argument(floats, varying=resize.axes).resized(resize))
 
-        image = argument(generator.integers(0, 256, shape, np.uint8))
+        image = argument(generator.integers(0, 256, shape, np.uint8), varying=resize.axes)
         if self.mode == "nearest" or not through_f32:
             return Graph(image.resized(resize))
         resized = image.astype(np.float32).resized(resize)
@@ -59,7 +62,7 @@ class Job:
             FERROLECT,
             FERROLECT_DYNAMIC,
             *PEERS,
-            *([] if setting.is_sample else [UPSTREAM]),
+            *([] if setting.is_sample or self in FILTERS else [UPSTREAM]),
         )
         forms = [Form(label, self.graph(planar), everyone) for label, planar in layouts.items()]
         if self.mode == "nearest":
@@ -90,22 +93,35 @@ MORE_FIXED = [
     Job("bilinear", 3, (600, 800), (1000, 1333), "ui8"),
     Job("nearest", 3, (300, 400), (777, 1000), "ui8"),
 ]
+# ONNX's Resize, in the modes that `image.resize` lacks.
+FILTERS = [
+    Job("cubic", 3, (300, 400), (777, 1000)),
+    Job("bilinear", 3, (1080, 1920), (224, 224), "normalize", antialias=True),
+    Job("cubic", 3, (1000, 1333), (400, 533)),
+    Job("cubic", 64, (37, 37), (64, 48)),
+    Job("cubic", 3, (480, 640), (256, 341), antialias=True),
+]
 
 
 def cases(setting: Setting) -> list[Case]:
     generator = random.Random(setting.seed)
     drawn = _drawn(generator)
-    sample = FIXED + generator.sample(drawn, DRAWN_SAMPLE)
+    sample = FIXED + FILTERS[:2] + generator.sample(drawn, DRAWN_SAMPLE)
+    groups = {
+        "Resize": FIXED + MORE_FIXED,
+        "Resize, drawn": drawn,
+        "Resize, cubic and antialiased": FILTERS,
+    }
     return [
         Case(group, job.name, partial(job.workload, setting), job in sample)
-        for group, jobs in {"Resize": FIXED + MORE_FIXED, "Resize, drawn": drawn}.items()
+        for group, jobs in groups.items()
         for job in jobs
     ]
 
 
 def _drawn(generator: random.Random) -> list[Job]:
     """Each kind of job once enlarging and once shrinking, with sizes and ratios from the seed."""
-    kinds: list[tuple[Literal["bilinear", "nearest"], int, Literal["f32", "ui8", "normalize"]]] = [
+    kinds: list[tuple[Mode, int, Literal["f32", "ui8", "normalize"]]] = [
         ("bilinear", 1, "f32"),
         ("bilinear", 3, "f32"),
         ("bilinear", 4, "f32"),
