@@ -53,6 +53,11 @@ impl Architecture {
         if self == Self::Avx2 { 16 } else { 32 }
     }
 
+    /// Whether it has masked loads and stores of elements of this size.
+    pub(crate) fn masks(self, element_bytes: usize) -> bool {
+        self == Self::Avx512 || self == Self::Avx2 && element_bytes >= 4
+    }
+
     /// Arm's cores notice whole lines being written, and stop reading them in first.
     pub(crate) fn has_streaming_stores(self) -> bool {
         self != Self::AArch64

@@ -9,6 +9,7 @@ import math
 import re
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -57,17 +58,27 @@ def run(machine, module, inputs, results, *options):
 
     Nothing checks the inputs against the signature, and dynamic dimensions stay dynamic.
     """
+    with built(machine, module, *options) as program:
+        return call(program, inputs, results)
+
+
+@contextmanager
+def built(machine, module, *options):
+    """A command for `call`."""
+    with tempfile.TemporaryDirectory() as name:
+        source = Path(name, "model.mlir")
+        source.write_text(module)
+        yield machine(source, Path(name, "model"), *options)
+
+
+def call(program, inputs, results):
     request = words(len(inputs))
     for array in inputs:
         request += words(array.ndim, *array.shape, array.nbytes) + array.tobytes()
     request += words(len(results))
     for dtype, rank in results:
         request += words(rank, np.dtype(dtype).itemsize)
-
-    with tempfile.TemporaryDirectory() as name:
-        source, program = Path(name, "model.mlir"), Path(name, "model")
-        source.write_text(module)
-        reply = io.BytesIO(execute(machine(source, program, *options), request))
+    reply = io.BytesIO(execute(program, request))
     return [read(reply, dtype, read(reply, np.int64, [rank])) for dtype, rank in results]
 
 

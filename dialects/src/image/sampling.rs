@@ -162,8 +162,8 @@ impl Blend {
 
     /// Combines `samples[y][x]`, given each axis's weight and numerator.
     ///
-    /// Rows are mixed first. Neighbouring columns then share their work, which the CPU generator
-    /// does on whole windows before it permutes them.
+    /// Columns are mixed first. The rows of an enlargement then share that work, which the CPU
+    /// generator keeps from one to the next.
     pub fn combine<'p>(
         self,
         samples: [[Expr<'p>; 2]; 2],
@@ -188,7 +188,7 @@ impl Blend {
         let [top, bottom] =
             samples.map(|row| row.map(|sample| convert(sample, from, accumulator.into())));
         convert(
-            mix(mix(top[0], bottom[0], 0), mix(top[1], bottom[1], 0), 1),
+            mix(mix(top[0], top[1], 1), mix(bottom[0], bottom[1], 1), 0),
             accumulator.into(),
             to,
         )

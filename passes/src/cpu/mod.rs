@@ -5,10 +5,13 @@
 //! compute every element by the same lane-wise ops, so no value depends on its position, on the
 //! tensor's length or on the number of threads. [`product`] and [`reduce`] run reductions.
 
+mod bytes;
 mod lanes;
 mod launch;
+mod permute;
 mod product;
 mod reduce;
+mod short;
 mod stages;
 mod stream;
 mod traffic;
@@ -60,6 +63,7 @@ impl Pass for GenerateCpu {
         for generic in public.flat_map(Op::descendants).filter_map(Generic::reducing) {
             generator.replace(generic);
         }
+        bytes::pack_conversions(module, self.architecture, rewriter);
         rewriter.erase_dead_ops(module);
         generator.weights.erase_unused();
         Ok(())
@@ -142,7 +146,15 @@ impl<'a> Generator<'a, '_> {
         let launcher = &self.launcher;
         let stream = stream::Schedule::choose(nest, self.architecture);
         let Some(window) = window::Schedule::choose(nest, self.architecture) else {
-            return stream.launch(host, launcher, false);
+            let Some(short) = short::Schedule::choose(nest, self.architecture) else {
+                return stream.launch(host, launcher, false);
+            };
+            let (length, block) = (nest.extents[nest.extents.len() - 1], stream.block_length());
+            return host.either(
+                host.test(length, IntPredicate::Sge, block as i64),
+                |host| stream.launch(host, launcher, false),
+                |host| short.launch(host, launcher),
+            );
         };
         // Tables over the last two loops leave the last one linear, which is better when it is long.
         match window.linear_extent() {

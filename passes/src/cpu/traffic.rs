@@ -204,16 +204,9 @@ impl<'a, 'n> Traffic<'a, 'n> {
         for access in cached.filter(|&access| {
             self.prefetches && nest.accesses[access].steps == nest.accesses[nest.first_output].steps
         }) {
-            let bytes = element_bytes(nest, access);
-            for ahead in (0..self.block.elements() as i64 * bytes).step_by(CACHE_LINE as usize) {
-                let offset = builder.add(scope.offsets[access], (PREFETCH_BYTES + ahead) / bytes);
-                builder.prefetch(
-                    nest.accesses[access].buffer,
-                    offset,
-                    access >= nest.first_output,
-                    3,
-                );
-            }
+            let ahead = PREFETCH_BYTES / element_bytes(nest, access);
+            let offset = builder.add(scope.offsets[access], ahead);
+            prefetch(builder, nest, access, offset, self.block.elements());
         }
     }
 
@@ -226,6 +219,20 @@ impl<'a, 'n> Traffic<'a, 'n> {
                 _ = builder.op("llvm.fence").attribute("ordering", ordering).build()
             });
         }
+    }
+}
+
+/// Asks for `count` elements of an access's buffer from `offset` on. They may lie outside it.
+pub fn prefetch<'a>(
+    builder: &Builder<'a>,
+    nest: &Nest<'a>,
+    access: usize,
+    offset: Index<'a>,
+    count: usize,
+) {
+    let (buffer, is_write) = (nest.accesses[access].buffer, access >= nest.first_output);
+    for line in (0..count as i64).step_by((CACHE_LINE / element_bytes(nest, access)) as usize) {
+        builder.prefetch(buffer, builder.add(offset, line), is_write, 3);
     }
 }
 

@@ -50,20 +50,20 @@ func.func @larger_than_the_cache(%x: tensor<4096x4096xf32>) -> tensor<4096x4096x
 
 // -----
 
-// The rows are mixed first, which leaves two permutes and no gather. The tables are kept.
+// Each of the four samples is a permute, and none a gather. The tables are kept.
 //    CHECK-LABEL: @resize
 //          CHECK:   memref.alloc() {ferrolect.persistent}
 //      CHECK-NOT:   vector.gather
-//   AVX2-COUNT-2:   "llvm.x86.avx2.permd"
-// AVX512-COUNT-2:   "llvm.x86.avx512.permvar.si.512"
-//   NEON-COUNT-4:   "llvm.aarch64.neon.tbl2"
+//   AVX2-COUNT-4:   "llvm.x86.avx2.permd"
+// AVX512-COUNT-4:   "llvm.x86.avx512.permvar.si.512"
+//   NEON-COUNT-8:   "llvm.aarch64.neon.tbl2"
 //      CHECK-NOT:   llvm.call_intrinsic
 //      CHECK-NOT:   vector.gather
-func.func @resize(%x: tensor<1x9x9x3xf32>) -> tensor<1x17x17x3xf32> {
+func.func @resize(%x: tensor<1x9x9x2xf32>) -> tensor<1x17x17x2xf32> {
   %scale = dims.const [2, 1, 2, 1]
   %zero = dims.const [0, 0]
-  %y = image.resize bilinear %x, %scale, %zero, %zero : tensor<1x9x9x3xf32> -> tensor<1x17x17x3xf32>
-  return %y : tensor<1x17x17x3xf32>
+  %y = image.resize bilinear %x, %scale, %zero, %zero : tensor<1x9x9x2xf32> -> tensor<1x17x17x2xf32>
+  return %y : tensor<1x17x17x2xf32>
 }
 
 // -----

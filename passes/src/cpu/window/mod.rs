@@ -5,23 +5,25 @@
 //! blocks, each as long as it can be while every read stays within one vector's window of memory.
 //! A block is then plain loads and a permute per window, with no gather.
 //!
-//! Ops on values of one window run before the permute. So a bilinear resize converts and mixes its
-//! two rows as they lie in memory, and permutes twice rather than four times.
+//! [`rows`] computes each row by itself, and [`lines`] keeps what the next rows need again.
 
-mod permute;
+mod lines;
 mod plan;
 mod rows;
+mod vectors;
 
 use super::launch::Launcher;
-use crate::emit::{Index, IndexOps};
+use super::permute::Permute;
+use crate::emit::{Emit, Index, IndexOps};
 use crate::kernel::nest::{Access, Nest};
 use crate::kernel::scope::{Scope, units_of};
 use crate::kernel::{Id, Node};
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
+use ferrolect_scalar::IntPredicate::Ne;
+use lines::Lines;
 use plan::Plan;
-use rows::Rows;
-use rustc_hash::FxHashSet;
+use rows::{Pieces, Rows};
 
 /// The plan for an image of this size stays in the L1 cache.
 const SMALL_IMAGE_ELEMENTS: i64 = 2048;
@@ -33,12 +35,12 @@ pub struct Schedule<'a, 'n> {
     first_column_loop: usize,
     /// For each window, one of the accesses that read through it.
     windows: Vec<usize>,
+    /// For each window, the first of those that lie at the same place, and so share their loads.
+    leaders: Vec<usize>,
     roles: Vec<Role>,
     /// The [`Role::Column`] nodes that are kept in tables, since later nodes use them.
     tabulated: Vec<Id>,
-    /// The [`Role::Window`] nodes that are permuted for later nodes, each with its window.
-    permuted: Vec<(Id, usize)>,
-    lanes: usize,
+    permute: Permute,
 }
 
 /// Where a node is computed.
@@ -48,7 +50,7 @@ enum Role {
     Row,
     /// Once per column, by the plan.
     Column,
-    /// On elements in the order in which they lie in this window.
+    /// It is a read through this window.
     Window(usize),
     /// On elements in the order of the output.
     Output,
@@ -83,10 +85,10 @@ impl<'a, 'n> Schedule<'a, 'n> {
             architecture,
             first_column_loop,
             windows: Vec::new(),
+            leaders: Vec::new(),
             roles: Vec::new(),
             tabulated: Vec::new(),
-            permuted: Vec::new(),
-            lanes: 0,
+            permute: Permute::new(architecture, 1, 1, Some),
         };
         if nest
             .accesses
@@ -110,15 +112,54 @@ impl<'a, 'n> Schedule<'a, 'n> {
             .collect();
         needed.sort_unstable();
         needed.dedup();
-        for id in needed {
-            match schedule.roles[id] {
-                Role::Column => schedule.tabulated.push(id),
-                Role::Window(window) => schedule.permuted.push((id, window)),
-                Role::Row | Role::Output => {}
-            }
-        }
-        schedule.lanes = architecture.permute_lanes(nest.widest_bytes(|id| schedule.is_mixed(id)));
-        (!schedule.windows.is_empty()).then_some(schedule)
+        needed.retain(|&id| schedule.roles[id] == Role::Column);
+        schedule.tabulated = needed;
+        let reads = || schedule.window_reads().map(|(read, _)| read);
+        let widest_read = reads().map(|read| nest.accesses[read].element_bytes()).max()?;
+        let widest = nest.widest_bytes(|id| schedule.is_mixed(id));
+        let stride = reads().try_fold(0f64, |most, read| Some(most.max(schedule.stride(read)?)));
+        let leader = |&own: &usize| {
+            let is_beside = |&other: &usize| schedule.are_neighbours(own, other);
+            schedule.windows.iter().position(is_beside).expect("a window is beside itself")
+        };
+        let leaders: Vec<_> = schedule.windows.iter().map(leader).collect();
+        let pixel = schedule.linear_extent().map_or(Some(1), Index::as_static);
+        let reach = |lanes: usize| {
+            let taps =
+                (0..leaders.len()).map(|own| leaders.iter().filter(|&&of| of == own).count());
+            Some((stride? * lanes as f64) as usize + taps.max()? * pixel? as usize)
+        };
+        let permute = Permute::new(architecture, widest, widest_read, reach);
+        let has_room =
+            permute.span >= reach(permute.lanes).unwrap_or(usize::MAX).min(2 * permute.lanes);
+        schedule.leaders = if has_room { leaders } else { (0..leaders.len()).collect() };
+        schedule.permute = permute;
+        Some(schedule)
+    }
+
+    /// Whether two reads differ along a row only in their last computed index, as a filter's taps do.
+    fn are_neighbours(&self, a: usize, b: usize) -> bool {
+        let outline = |read: usize| {
+            let access = &self.nest.accesses[read];
+            let terms = access.indirect.iter().filter(|term| self.changes_along_row(term.0));
+            let mut terms: Vec<_> = terms.collect();
+            let last_step = terms.pop().map(|term| &term.1);
+            (access.buffer, &access.steps[self.first_column_loop..], terms, last_step)
+        };
+        outline(a) == outline(b)
+    }
+
+    /// About how far `read` moves from one column to the next, if static extents tell.
+    fn stride(&self, read: usize) -> Option<f64> {
+        let (outer, columns) = self.nest.extents.split_at(self.first_column_loop);
+        let access = &self.nest.accesses[read];
+        let linear_step = access.steps[..outer.len()]
+            .iter()
+            .map(|step| step.value)
+            .rfind(|&step| step != Index::Static(0));
+        let source = self.source_row_step(read).or(linear_step).unwrap_or(access.size);
+        let divide = |stride, extent: &Index| Some(stride / extent.as_static()? as f64);
+        columns.iter().try_fold(source.as_static()? as f64, divide)
     }
 
     fn changes_along_row(&self, id: Id) -> bool {
@@ -156,15 +197,29 @@ impl<'a, 'n> Schedule<'a, 'n> {
             self.windows.extend((window == self.windows.len()).then_some(read));
             return Role::Window(window);
         }
-        let mut roles = node
-            .operands()
-            .iter()
-            .map(|&operand| self.roles[operand])
-            .filter(|&role| role != Role::Row);
-        roles
-            .next()
-            .filter(|&first| matches!(first, Role::Window(_)) && roles.all(|role| role == first))
-            .unwrap_or(Role::Output)
+        Role::Output
+    }
+
+    /// The accesses that read through a window, each with its window.
+    fn window_reads(&self) -> impl Iterator<Item = (usize, usize)> {
+        (0..self.nest.first_output).filter_map(|read| {
+            match self.roles[self.nest.accesses[read].node] {
+                Role::Window(window) => Some((read, window)),
+                _ => None,
+            }
+        })
+    }
+
+    /// The elements from a row's offset in a buffer to that buffer's end.
+    fn room(&self, builder: &Builder<'a>, row: &Scope<'a, '_>, access: usize) -> Index<'a> {
+        builder.subtract(self.nest.accesses[access].size, row.offsets[access])
+    }
+
+    /// How far apart the rows of the source lie, if a table picks the one that `read` takes.
+    fn source_row_step(&self, read: usize) -> Option<Index<'a>> {
+        let terms = &self.nest.accesses[read].indirect;
+        let picks_row = |id: Id| !self.changes_along_row(id) && self.nest.loops_of(id) != 0;
+        terms.iter().rfind(|term| picks_row(term.0)).map(|term| term.1.value)
     }
 
     fn is_read_by_mixed_only(&self, id: Id) -> bool {
@@ -189,90 +244,9 @@ impl<'a, 'n> Schedule<'a, 'n> {
         a.steps[loops.clone()] == b.steps[loops] && a_terms.eq(b_terms)
     }
 
-    /// Whether two nodes would be equal if they read through the same window.
-    fn are_twins(&self, a: Id, b: Id) -> bool {
-        let nest = self.nest;
-        let mut twins = FxHashSet::from_iter([(a, b)]);
-        let mut pending = vec![(a, b)];
-        while let Some((a, b)) = pending.pop() {
-            let are_alike = match (&nest.kernel.nodes[a], &nest.kernel.nodes[b]) {
-                _ if a == b => true,
-                _ if self.roles[a] == Role::Row || self.roles[b] == Role::Row => false,
-                (Node::Read(a_source, _), Node::Read(b_source, _)) => {
-                    a_source == b_source
-                        && self.move_alike(
-                            &nest.accesses[nest.access_of(a)],
-                            &nest.accesses[nest.access_of(b)],
-                            false,
-                        )
-                }
-                (Node::Apply(a_op, a_operands), Node::Apply(b_op, b_operands)) => {
-                    pending.extend(
-                        a_operands
-                            .iter()
-                            .copied()
-                            .zip(b_operands.iter().copied())
-                            .filter(|&pair| twins.insert(pair)),
-                    );
-                    (a_op.name(), a_op.attributes(), nest.kernel.type_of(a))
-                        == (b_op.name(), b_op.attributes(), nest.kernel.type_of(b))
-                }
-                _ => false,
-            };
-            if !are_alike {
-                return false;
-            }
-        }
-        true
-    }
-
-    /// The nodes through which the permuted values reach the rest of the kernel, once the first op
-    /// that needs them all has run.
-    fn merged(&self) -> Vec<Id> {
-        let nodes = &self.nest.kernel.nodes;
-        let mut sources = vec![FxHashSet::default(); nodes.len()];
-        for (id, node) in nodes.iter().enumerate() {
-            if self.permuted.iter().any(|permuted| permuted.0 == id) {
-                sources[id].insert(id);
-            } else if self.roles[id] == Role::Output {
-                sources[id] = node
-                    .operands()
-                    .iter()
-                    .flat_map(|&operand| &sources[operand])
-                    .copied()
-                    .collect();
-            }
-        }
-        let merge = sources
-            .iter()
-            .position(|sources| sources.len() == self.permuted.len())
-            .unwrap_or(nodes.len());
-        let later = nodes
-            .iter()
-            .enumerate()
-            .skip(merge + 1)
-            .filter(|&(id, _)| self.roles[id] == Role::Output);
-        let needed: Vec<_> =
-            later.flat_map(|(_, node)| node.operands()).chain(&self.nest.kernel.results).collect();
-        (0..nodes.len())
-            .filter(|id| *id <= merge && !sources[*id].is_empty() && needed.contains(&id))
-            .collect()
-    }
-
-    fn cost_of(&self, counts: impl Fn(Role) -> bool) -> usize {
-        self.nest
-            .kernel
-            .nodes
-            .iter()
-            .zip(&self.roles)
-            .filter(|(_, role)| counts(**role))
-            .map(|(node, _)| node.cost())
-            .sum()
-    }
-
-    /// The lanes of a window.
+    /// The most columns in a block.
     pub fn lanes(&self) -> usize {
-        self.lanes
+        self.permute.lanes
     }
 
     /// The extent of the last loop, if no table drives it.
@@ -287,16 +261,27 @@ impl<'a, 'n> Schedule<'a, 'n> {
         let row_length = host.product(columns);
         let (units, count) = units_of(host, rows, host.min(row_length, 1));
         // With no rows the columns may be absurdly many, and are not worth a plan.
-        let plan = Plan::new(self, host.multiply(row_length, host.min(count, 1)), host, launcher);
+        let pieces = Pieces::choose(self, row_length, host);
+        let planned = host.multiply(row_length, host.min(count, 1));
+        let plan = Plan::new(self, planned, pieces.as_ref(), host, launcher);
         // Blocks are about half full, and permuting costs about as much again.
         let grain =
-            host.divide_up(nest.elements_per_grain(self.lanes) / 2 + 1, host.max(row_length, 1));
-        let outputs: Vec<_> = nest.outputs().map(|output| nest.accesses[output].buffer).collect();
-        launcher.launch(host, count, grain, &outputs, |builder, range| {
-            let rows = Rows::new(self, &plan, row_length, range[1], builder, launcher.rewriter);
-            Scope::root(nest, builder)
-                .walk(builder, 0, &units, range, &|builder, scope, _| rows.compute(builder, scope));
-        });
+            host.divide_up(nest.elements_per_grain(self.lanes()) / 2 + 1, host.max(row_length, 1));
+        let outputs = nest.written();
+        let row_by_row = |host: &Builder<'a>| {
+            launcher.launch(host, count, grain, &outputs, |builder, range| {
+                let rows = Rows::new(self, &plan, pieces.as_ref(), row_length, range[1], builder);
+                Scope::root(nest, builder)
+                    .walk(builder, 0, &units, range, &|builder, row, _| rows.compute(builder, row));
+            })
+        };
+        let Some(lines) = Lines::find(self, &plan) else { return row_by_row(host) };
+        let by_lines = |host: &Builder<'a>| {
+            launcher.launch(host, count, grain, &outputs, |builder, range| {
+                lines.compute(builder, &units, range, launcher.rewriter)
+            })
+        };
+        one_of(host, lines.pay(host, count, row_length), by_lines, row_by_row);
     }
 
     /// The scope of one element of a row.
@@ -317,5 +302,28 @@ impl<'a, 'n> Schedule<'a, 'n> {
             )
         });
         entered.0
+    }
+}
+
+/// 1 if `lhs <= rhs` and otherwise 0, which is known while compiling if both are.
+fn at_most<'a>(
+    builder: &Builder<'a>,
+    lhs: impl Into<Index<'a>>,
+    rhs: impl Into<Index<'a>>,
+) -> Index<'a> {
+    builder.min(builder.max(builder.add(builder.subtract(rhs, lhs), 1), 0), 1)
+}
+
+/// Runs `first` unless `flag` is 0. Only one of the two is built if the flag is static.
+fn one_of<'a>(
+    builder: &Builder<'a>,
+    flag: Index<'a>,
+    first: impl FnOnce(&Builder<'a>),
+    second: impl FnOnce(&Builder<'a>),
+) {
+    match flag {
+        Index::Static(0) => second(builder),
+        Index::Static(_) => first(builder),
+        Index::Dynamic(_) => builder.either(builder.test(flag, Ne, 0), first, second),
     }
 }

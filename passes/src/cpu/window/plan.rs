@@ -4,47 +4,49 @@
 //! launcher keeps its tables between calls.
 
 use super::Schedule;
+use super::rows::Pieces;
 use crate::buffers::{storage_type, to_storage};
 use crate::cpu::launch::Launcher;
-use crate::emit::{Emit, Index, IndexOps};
+use crate::cpu::permute::Permute;
+use crate::emit::{Emit, Index, IndexOps, VectorOps, lanes_of};
 use crate::kernel::scope::Scope;
 use ferrolect_framework::prelude::*;
-use ferrolect_scalar::IntPredicate::{Eq, Sle, Slt};
+use ferrolect_scalar::IntPredicate::{Eq, Slt};
 
-/// The blocks that are swept together. Their buffers stay in the L1 cache.
-pub const TILE_BLOCKS: usize = 64;
-/// A tile is dense if its windows span at most this many vectors for each of its blocks.
-pub const SWEPT_WINDOWS_PER_BLOCK: usize = 3;
+/// The most blocks that all rows go through together. Their tables and lines stay in the L1 cache.
+pub const TILE_BLOCKS: usize = 128;
 
 pub struct Plan<'a> {
     /// The value in each column of each tabulated node.
     pub tables: Vec<Value<'a>>,
-    /// For each window, the lane from which each column takes its element.
-    pub lanes: Vec<Value<'a>>,
-    /// For each block, its first column and then where each window starts. The row's length follows.
+    /// A record for each block, then one that starts at the row's end. A record holds all that its
+    /// block needs, aligned, so that a loop over blocks takes just one pointer.
     blocks: Value<'a>,
-    /// For each tile, the offset of its lowest window, and how far its windows reach from there.
-    tiles: Value<'a>,
-    /// The number of blocks, whether all tiles are dense, and a bound on where each window starts.
+    /// Where a record's vectors lie, and their types: for each window the lanes that the columns
+    /// take, then the tables' parts. Before them are the first column and each window's start.
+    fields: Vec<(i64, Type<'a>)>,
+    /// How far apart the positions of two blocks are. The first is at 0.
+    pub record_bytes: i64,
+    /// For each window, the offset at which each column reads.
+    offsets: Vec<Value<'a>>,
+    /// The number of blocks, that of the regular columns, and the highest offset in each window.
     summary: Value<'a>,
+    span: i64,
+    leaders: Vec<usize>,
 }
 
+const WORD_BYTES: i64 = 8;
 const BLOCK_COUNT: i64 = 0;
-const IS_DENSE: i64 = 1;
-const HIGHEST_BASES: i64 = 2;
-
-/// A run of blocks.
-pub struct Tile<'a> {
-    /// The positions of its first block and of the one after its last.
-    pub blocks: [Index<'a>; 2],
-    pub lowest: Index<'a>,
-    pub span: Index<'a>,
-}
+const REGULAR_COLUMNS: i64 = 1;
+const HIGHEST_OFFSETS: i64 = 2;
+/// A highest offset that no buffer has.
+const OUT_OF_REACH: i64 = 1 << 62;
 
 impl<'a> Plan<'a> {
     pub fn new(
         schedule: &Schedule<'a, '_>,
         row_length: Index<'a>,
+        pieces: Option<&Pieces<'a>>,
         host: &Builder<'a>,
         launcher: &Launcher<'a, '_>,
     ) -> Self {
@@ -55,257 +57,259 @@ impl<'a> Plan<'a> {
         };
         // The last block loads a whole vector from each table.
         let padded = host.add(row_length, schedule.lanes() as i64);
-        let lane_type =
-            context.integer(if nest.widest_bytes(|id| !nest.kernel.type_of(id).is_index()) == 1 {
-                8
-            } else {
-                32
-            });
+        let lane_type = context.integer(schedule.permute.index_bits);
+        let elements: Vec<_> =
+            schedule.tabulated.iter().map(|&id| storage_type(nest.kernel.type_of(id))).collect();
+        let aligned = |bytes: i64, to: usize| (bytes as usize).next_multiple_of(to) as i64;
+        let (mut fields, mut record_bytes) = (Vec::new(), WORD_BYTES * (1 + windows));
+        for &element in schedule.windows.iter().map(|_| &lane_type).chain(&elements) {
+            let vector = element.vector(schedule.lanes());
+            let position = aligned(record_bytes, bytes_of(vector));
+            fields.push((position, vector));
+            record_bytes = position + bytes_of(vector) as i64;
+        }
+        let record_bytes = aligned(record_bytes, schedule.architecture.vector_bytes());
         let plan = Self {
-            tables: schedule
-                .tabulated
-                .iter()
-                .map(|&id| table(storage_type(nest.kernel.type_of(id)), padded))
-                .collect(),
-            lanes: schedule.windows.iter().map(|_| table(lane_type, padded)).collect(),
-            blocks: table(context.index(), host.multiply(host.add(row_length, 1), windows + 1)),
-            tiles: table(
-                context.index(),
-                host.add(host.divide(row_length, TILE_BLOCKS as i64 / 2), 2),
-            ),
-            summary: table(context.index(), Index::Static(HIGHEST_BASES + windows)),
+            tables: elements.into_iter().map(|element| table(element, padded)).collect(),
+            blocks: table(context.integer(8), host.multiply(host.add(row_length, 1), record_bytes)),
+            fields,
+            record_bytes,
+            offsets: schedule.windows.iter().map(|_| table(context.index(), padded)).collect(),
+            summary: table(context.index(), Index::Static(HIGHEST_OFFSETS + windows)),
+            span: schedule.permute.span as i64,
+            leaders: schedule.leaders.clone(),
         };
-        let offsets: Vec<_> =
-            schedule.windows.iter().map(|_| table(context.index(), padded)).collect();
-        let written =
-            [&plan.tables[..], &plan.lanes, &[plan.blocks, plan.tiles, plan.summary], &offsets]
-                .concat();
+        let written = [&plan.tables[..], &[plan.blocks, plan.summary], &plan.offsets].concat();
         launcher.launch(host, host.min(row_length, 1), Index::Static(1), &written, |builder, _| {
-            plan.tabulate(builder, schedule, row_length, &offsets);
-            plan.cut(builder, schedule.lanes() as i64, row_length, &offsets);
-            plan.measure_tiles(builder, schedule.lanes() as i64);
+            plan.tabulate(builder, schedule, row_length);
+            plan.cut(builder, schedule.permute, row_length);
+            if let Some(pieces) = pieces {
+                plan.count_regular(builder, pieces, row_length);
+            }
         });
         plan
     }
 
-    /// How far apart the positions of two blocks are. The first is at 0.
-    pub fn block_words(&self) -> i64 {
-        self.lanes.len() as i64 + 1
+    pub fn windows(&self) -> usize {
+        self.offsets.len()
     }
 
     pub fn start(&self, builder: &Builder<'a>, block: Index<'a>) -> Index<'a> {
-        builder.read(self.blocks, &[block]).into()
+        builder.lane(self.load(builder, block, builder.context().index().vector(1)), 0).into()
     }
 
     pub fn base(&self, builder: &Builder<'a>, block: Index<'a>, window: usize) -> Index<'a> {
-        self.start(builder, builder.add(block, window as i64 + 1))
+        self.start(builder, builder.add(block, WORD_BYTES * (self.leaders[window] as i64 + 1)))
     }
 
-    pub fn highest_base(&self, builder: &Builder<'a>, window: usize) -> Index<'a> {
-        builder.read(self.summary, &[Index::Static(HIGHEST_BASES + window as i64)]).into()
+    /// A block's part of a table.
+    pub fn tabulated(&self, builder: &Builder<'a>, block: Index<'a>, table: usize) -> Value<'a> {
+        let (position, r#type) = self.fields[self.windows() + table];
+        self.load(builder, builder.add(block, position), r#type)
     }
 
-    /// 1 if no tile's windows lie far apart, else 0.
-    pub fn is_dense(&self, builder: &Builder<'a>) -> Index<'a> {
-        builder.read(self.summary, &[Index::Static(IS_DENSE)]).into()
+    /// The lane of a window from which each column of a block takes its element.
+    pub fn lanes(&self, builder: &Builder<'a>, block: Index<'a>, window: usize) -> Value<'a> {
+        let (position, r#type) = self.fields[window];
+        self.load(builder, builder.add(block, position), r#type)
     }
 
-    pub fn for_each_tile(&self, builder: &Builder<'a>, body: impl FnOnce(&Builder<'a>, Tile<'a>)) {
-        self.over_tiles(builder, |builder, entry, blocks| {
-            let [lowest, span] =
-                [0, 1].map(|field| builder.read(self.tiles, &[builder.add(entry, field)]).into());
-            body(builder, Tile { blocks, lowest, span });
-        });
+    fn load(&self, builder: &Builder<'a>, position: Index<'a>, vector: Type<'a>) -> Value<'a> {
+        let (bytes, element) =
+            (builder.load(self.blocks, position, bytes_of(vector)), vector.element());
+        if element.is_index() {
+            builder
+                .resize_integer(builder.reinterpret(bytes, builder.context().integer(64)), element)
+        } else {
+            builder.reinterpret(bytes, element)
+        }
     }
 
-    /// `body` gets each tile's position in `tiles`, and its blocks. The last takes the remainder.
-    fn over_tiles(
+    /// Stores a vector or a scalar in a record.
+    fn store(&self, builder: &Builder<'a>, value: Value<'a>, position: Index<'a>) {
+        let (context, is_index) = (builder.context(), value.ty().element().is_index());
+        let sized =
+            if is_index { builder.resize_integer(value, context.integer(64)) } else { value };
+        builder.store(
+            builder.reinterpret(builder.splat(sized, 1), context.integer(8)),
+            self.blocks,
+            position,
+        );
+    }
+
+    pub fn offset(&self, builder: &Builder<'a>, column: Index<'a>, window: usize) -> Index<'a> {
+        builder.read(self.offsets[window], &[column]).into()
+    }
+
+    pub fn highest_offset(&self, builder: &Builder<'a>, window: usize) -> Index<'a> {
+        builder
+            .read(self.summary, &[Index::Static(HIGHEST_OFFSETS + self.leaders[window] as i64)])
+            .into()
+    }
+
+    /// How many elements of a row the blocks read. A window starts early rather than reach past the
+    /// last one that a column needs, so that only a row shorter than a window is read beyond that.
+    pub fn reach(&self, builder: &Builder<'a>, window: usize) -> Index<'a> {
+        builder.max(builder.add(self.highest_offset(builder, window), 1), self.span)
+    }
+
+    /// How many columns at the start of a row are [`Pieces::is_regular`].
+    pub fn regular_columns(&self, builder: &Builder<'a>) -> Index<'a> {
+        builder.read(self.summary, &[Index::Static(REGULAR_COLUMNS)]).into()
+    }
+
+    /// `body` gets the positions of each tile's first block and of the one after its last.
+    pub fn for_each_tile(
         &self,
         builder: &Builder<'a>,
-        body: impl FnOnce(&Builder<'a>, Index<'a>, [Index<'a>; 2]),
+        body: impl FnOnce(&Builder<'a>, [Index<'a>; 2]),
     ) {
         let blocks = builder.read(self.summary, &[Index::Static(BLOCK_COUNT)]);
-        let tiles = builder.max(builder.divide(blocks, TILE_BLOCKS as i64), 1);
+        let tiles = builder.divide_up(blocks, TILE_BLOCKS as i64);
         builder.for_loop([Index::Static(0), tiles, Index::Static(1)], |builder, tile| {
-            let first = builder.multiply(tile, TILE_BLOCKS as i64);
-            let end = builder.choose(
-                builder.test(builder.add(tile, 1), Eq, tiles),
-                blocks,
-                builder.add(first, TILE_BLOCKS as i64),
-            );
-            body(
-                builder,
-                builder.multiply(tile, 2),
-                [first, end].map(|block| builder.multiply(block, self.block_words())),
-            );
+            let position = |tile| {
+                builder.multiply(
+                    builder.divide(builder.multiply(tile, blocks), tiles),
+                    self.record_bytes,
+                )
+            };
+            body(builder, [tile, builder.add(tile, 1)].map(position));
         });
     }
 
-    fn measure_tiles(&self, builder: &Builder<'a>, lanes: i64) {
-        builder.write(builder.materialize(1), self.summary, &[Index::Static(IS_DENSE)]);
-        self.over_tiles(builder, |builder, entry, [first, end]| {
-            let initial = [i64::MAX, 0].map(|bound| builder.materialize(bound));
-            let bounds = builder.fold_loop(
-                [first, end, Index::Static(self.block_words())],
-                &initial,
-                |builder, block, bounds| {
-                    let bases =
-                        (0..self.lanes.len()).map(|window| self.base(builder, block, window));
-                    let (lowest, highest) = bases.fold(
-                        (bounds[0].into(), bounds[1].into()),
-                        |(lowest, highest), base| {
-                            (builder.min(lowest, base), builder.max(highest, base))
-                        },
-                    );
-                    vec![builder.materialize(lowest), builder.materialize(highest)]
-                },
-            );
-            let span = builder.add(builder.subtract(bounds[1], bounds[0]), lanes);
-            builder.write(bounds[0], self.tiles, &[entry]);
-            builder.write(builder.materialize(span), self.tiles, &[builder.add(entry, 1)]);
-            let limit = builder.multiply(
-                builder.divide(builder.subtract(end, first), self.block_words()),
-                SWEPT_WINDOWS_PER_BLOCK as i64 * lanes,
-            );
-            let is_dense =
-                builder.choose(builder.test(span, Sle, limit), self.is_dense(builder), 0);
-            builder.write(builder.materialize(is_dense), self.summary, &[Index::Static(IS_DENSE)]);
-        });
+    fn count_regular(&self, builder: &Builder<'a>, pieces: &Pieces<'a>, row_length: Index<'a>) {
+        let all = [Index::Static(0), row_length, Index::Static(1)];
+        let count =
+            builder.fold_loop(all, &[builder.materialize(row_length)], |builder, column, count| {
+                let is_regular = pieces.is_regular(builder, self, column);
+                vec![builder.materialize(builder.choose(
+                    is_regular,
+                    count[0],
+                    builder.min(count[0], column),
+                ))]
+            });
+        builder.write(count[0], self.summary, &[Index::Static(REGULAR_COLUMNS)]);
     }
 
     /// Fills the tables, and `offsets` with where each column reads through each window.
-    fn tabulate(
-        &self,
-        builder: &Builder<'a>,
-        schedule: &Schedule<'a, '_>,
-        row_length: Index<'a>,
-        offsets: &[Value<'a>],
-    ) {
+    fn tabulate(&self, builder: &Builder<'a>, schedule: &Schedule<'a, '_>, row_length: Index<'a>) {
         let mut root = Scope::root(schedule.nest, builder);
         // Each row adds the part that depends on no loop.
-        root.offsets
-            .iter_mut()
-            .enumerate()
-            .filter(|(access, _)| schedule.windows.contains(access))
-            .for_each(|(_, offset)| *offset = Index::Static(0));
+        schedule.windows.iter().for_each(|&access| root.offsets[access] = Index::Static(0));
         let (lanes, zero) = (schedule.lanes() as i64, builder.materialize(0));
         let all_columns = [Index::Static(0), builder.add(row_length, lanes), Index::Static(1)];
         let highest = builder.fold_loop(
             all_columns,
-            &vec![zero; offsets.len()],
+            &vec![zero; self.windows()],
             |builder, column, highest| {
                 // The padding repeats the last column, so idle lanes compute on ordinary values.
-                let scope = schedule.enter_column(
-                    builder,
-                    &root,
-                    builder.min(column, builder.subtract(row_length, 1)),
-                );
+                let own = builder.min(column, builder.subtract(row_length, 1));
+                let scope = schedule.enter_column(builder, &root, own);
                 for (&id, &table) in schedule.tabulated.iter().zip(&self.tables) {
                     builder.write(to_storage(builder, scope.value(id)), table, &[column]);
                 }
-                let windows = schedule.windows.iter().zip(offsets).zip(&self.lanes).zip(highest);
-                let highest = windows.map(|(((&access, &offsets), &lanes), &highest)| {
-                    builder.write(builder.materialize(scope.offsets[access]), offsets, &[column]);
-                    builder.write(builder.constant(lanes.ty().element(), 0), lanes, &[column]);
-                    builder.materialize(builder.max(highest, scope.offsets[access]))
-                });
-                highest.collect()
+                let mut highest = highest.to_vec();
+                for (window, &access) in schedule.windows.iter().enumerate() {
+                    let (offset, leader) = (scope.offsets[access], self.leaders[window]);
+                    builder.write(builder.materialize(offset), self.offsets[window], &[column]);
+                    highest[leader] = builder.materialize(builder.max(highest[leader], offset));
+                }
+                highest
             },
         );
         for (window, highest) in (0..).zip(highest) {
-            // A window starts early rather than reach past the last element that the row reads.
-            builder.write(
-                builder.materialize(builder.max(builder.subtract(highest, lanes - 1), 0)),
-                self.summary,
-                &[Index::Static(HIGHEST_BASES + window)],
-            );
+            builder.write(highest, self.summary, &[Index::Static(HIGHEST_OFFSETS + window)]);
         }
     }
 
-    fn cut(&self, builder: &Builder<'a>, lanes: i64, row_length: Index<'a>, offsets: &[Value<'a>]) {
+    fn cut(&self, builder: &Builder<'a>, permute: Permute, row_length: Index<'a>) {
         let zero = builder.materialize(0);
         let ended = builder.while_loop(
             &[zero, zero],
             |builder, carried| builder.test(carried[1], Slt, row_length),
             |builder, carried| {
                 let (block, start) = (Index::Dynamic(carried[0]), Index::Dynamic(carried[1]));
-                let (end, lowest) = grow_block(
-                    builder,
-                    lanes,
-                    start,
-                    builder.min(builder.add(start, lanes), row_length),
-                    offsets,
-                );
-                builder.write(carried[1], self.blocks, &[block]);
-                for (window, lowest) in lowest.into_iter().enumerate() {
-                    let base = builder.min(lowest, self.highest_base(builder, window));
-                    builder.write(
-                        builder.materialize(base),
-                        self.blocks,
-                        &[builder.add(block, window as i64 + 1)],
-                    );
-                    builder.for_loop([start, end, Index::Static(1)], |builder, column| {
-                        let lane = builder.materialize(
-                            builder.subtract(builder.read(offsets[window], &[column]), base),
-                        );
-                        builder.write(
-                            builder.resize_integer(lane, self.lanes[window].ty().element()),
-                            self.lanes[window],
-                            &[column],
-                        );
-                    });
-                }
+                let limit = builder.min(builder.add(start, permute.lanes as i64), row_length);
+                let (end, lowest) = self.grow_block(builder, start, limit);
+                self.record(builder, permute, block, start, &lowest);
+                // Windows that were taken for neighbours are not, so no row may go by blocks.
+                builder.when(builder.test(end, Eq, start), |builder| {
+                    for window in 0..self.windows() as i64 {
+                        let place = [Index::Static(HIGHEST_OFFSETS + window)];
+                        builder.write(builder.materialize(OUT_OF_REACH), self.summary, &place);
+                    }
+                });
+                let end = builder.max(end, builder.add(start, 1));
                 vec![
-                    builder.materialize(builder.add(block, self.block_words())),
+                    builder.materialize(builder.add(block, self.record_bytes)),
                     builder.materialize(end),
                 ]
             },
         );
-        builder.write(ended[1], self.blocks, &[ended[0].into()]);
-        builder.write(
-            builder.materialize(builder.divide(ended[0], self.block_words())),
-            self.summary,
-            &[Index::Static(BLOCK_COUNT)],
-        );
+        self.store(builder, ended[1], ended[0].into());
+        let count = builder.materialize(builder.divide(ended[0], self.record_bytes));
+        builder.write(count, self.summary, &[Index::Static(BLOCK_COUNT)]);
+    }
+
+    /// Writes a block's record, given each leading window's lowest offset.
+    fn record(
+        &self,
+        builder: &Builder<'a>,
+        permute: Permute,
+        block: Index<'a>,
+        start: Index<'a>,
+        lowest: &[Value<'a>],
+    ) {
+        self.store(builder, builder.materialize(start), block);
+        let indices = (0..self.windows()).map(|window| {
+            let latest = builder.subtract(self.reach(builder, window), self.span);
+            let base = builder.materialize(builder.min(lowest[self.leaders[window]], latest));
+            self.store(builder, base, builder.add(block, WORD_BYTES * (window as i64 + 1)));
+            let offsets = builder.load(self.offsets[window], start, permute.lanes);
+            let base = builder.splat(base, permute.lanes);
+            permute.encode(builder, builder.binary("arith.subi", offsets, base))
+        });
+        let parts = self.tables.iter().map(|&table| builder.load(table, start, permute.lanes));
+        for (vector, field) in indices.chain(parts).zip(&self.fields) {
+            self.store(builder, vector, builder.add(block, field.0));
+        }
+    }
+
+    /// Takes columns from `start` on while their offsets fit the windows. Returns the column after
+    /// the last, and each leading window's lowest offset.
+    fn grow_block(
+        &self,
+        builder: &Builder<'a>,
+        start: Index<'a>,
+        limit: Index<'a>,
+    ) -> (Index<'a>, Vec<Value<'a>>) {
+        // The carried values are the next column, then each window's lowest and highest offset.
+        let with_next = |builder: &Builder<'a>, carried: &[Value<'a>]| {
+            let mut next: Vec<_> = carried.iter().map(|&value| Index::Dynamic(value)).collect();
+            for (window, leader) in self.leaders.iter().enumerate() {
+                let (offset, at) = (self.offset(builder, next[0], window), 1 + 2 * leader);
+                next[at] = builder.min(next[at], offset);
+                next[at + 1] = builder.max(next[at + 1], offset);
+            }
+            next[0] = builder.add(next[0], 1);
+            next.into_iter().map(|index| builder.materialize(index)).collect::<Vec<_>>()
+        };
+        let first = (0..self.windows()).flat_map(|window| [self.offset(builder, start, window); 2]);
+        let first = [start].into_iter().chain(first).map(|index| builder.materialize(index));
+        let continues = |builder: &Builder<'a>, carried: &[Value<'a>]| {
+            let fits = |bounds: &[Value<'a>]| {
+                builder.test(builder.subtract(bounds[1], bounds[0]), Slt, self.span)
+            };
+            let is_left = builder.test(carried[0], Slt, limit);
+            let bounds = with_next(builder, carried);
+            let fit = bounds[1..].chunks(2).map(fits);
+            fit.fold(is_left, |all, fits| builder.binary("arith.andi", all, fits))
+        };
+        let grown = builder.while_loop(&first.collect::<Vec<_>>(), continues, with_next);
+        (grown[0].into(), grown[1..].iter().step_by(2).copied().collect())
     }
 }
 
-/// Takes columns from `start` on while each window's offsets span at most `lanes`. Returns the
-/// column after the last, and each window's lowest offset.
-fn grow_block<'a>(
-    builder: &Builder<'a>,
-    lanes: i64,
-    start: Index<'a>,
-    limit: Index<'a>,
-    offsets: &[Value<'a>],
-) -> (Index<'a>, Vec<Value<'a>>) {
-    // The carried values are the next column, then each window's lowest and highest offset.
-    let with_next = |builder: &Builder<'a>, carried: &[Value<'a>]| -> Vec<Value<'a>> {
-        let bounds = offsets.iter().zip(carried[1..].chunks(2)).flat_map(|(&offsets, bounds)| {
-            let offset = builder.read(offsets, &[carried[0].into()]);
-            [builder.min(bounds[0], offset), builder.max(bounds[1], offset)]
-        });
-        [builder.add(carried[0], 1)]
-            .into_iter()
-            .chain(bounds)
-            .map(|index| builder.materialize(index))
-            .collect()
-    };
-    let first = offsets.iter().flat_map(|&offsets| [builder.read(offsets, &[start]); 2]);
-    let grown = builder.while_loop(
-        &[builder.materialize(start)].into_iter().chain(first).collect::<Vec<_>>(),
-        |builder, carried| {
-            let fits = |bounds: &[Value<'a>]| {
-                builder.test(builder.subtract(bounds[1], bounds[0]), Slt, lanes)
-            };
-            with_next(builder, carried)[1..]
-                .chunks(2)
-                .map(fits)
-                .fold(builder.test(carried[0], Slt, limit), |all, fits| {
-                    builder.binary("arith.andi", all, fits)
-                })
-        },
-        with_next,
-    );
-    (grown[0].into(), grown[1..].iter().step_by(2).copied().collect())
+fn bytes_of(vector: Type) -> usize {
+    lanes_of(vector).unwrap_or(1) * vector.element().bits().unwrap_or(64) as usize / 8
 }

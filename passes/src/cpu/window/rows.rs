@@ -1,336 +1,231 @@
-//! The code for one row of the window schedule, in one of two forms.
+//! Computes each row of the window schedule by itself, as suits a result with few rows.
 //!
-//! *Block by block* does everything for a block at once. It stores a whole vector, and the next
-//! block overwrites what lay beyond its end.
-//!
-//! *In sweeps* takes a tile of blocks through up to three loops: the ops before the permutes, along
-//! the input; the blocks, as far as the op that merges the permuted values; and any ops after that,
-//! along the output. Each input element is then converted and mixed once, and an epilogue runs on
-//! full vectors. It needs long rows, whose windows do not lie far apart.
+//! A block stores a whole vector, and the next one overwrites what lay beyond its end. Whatever
+//! would reach past a buffer, or into the rows of another thread, is left to a scalar loop.
 
-use super::plan::{Plan, SWEPT_WINDOWS_PER_BLOCK, TILE_BLOCKS};
-use super::{Role, Schedule};
-use crate::buffers::{from_storage, storage_type, to_storage};
-use crate::cpu::launch::stack_buffer;
-use crate::cpu::stages::mark_independent;
-use crate::cpu::stream::registers_per_block;
-use crate::emit::{Emit, Index, IndexOps, VectorOps};
+use super::plan::Plan;
+use super::vectors::{Gather, Vectors};
+use super::{Role, Schedule, at_most, one_of};
+use crate::emit::{Emit, Index, IndexOps};
 use crate::kernel::scope::Scope;
-use crate::kernel::{Id, Node};
+use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
-use ferrolect_scalar::IntPredicate::{Ne, Sge, Sle};
-use rustc_hash::FxHashMap;
+use ferrolect_scalar::IntPredicate::{Eq, Ne, Sle};
 
-/// Shorter rows would spend more on starting three loops than the sweeps save.
-const MIN_SWEPT_VECTORS: usize = 10;
-/// With less arithmetic than this, the permutes take the time either way.
-const MIN_SWEPT_COST: usize = 9;
-/// The vectors in one step of the sweep along the input.
-const INPUT_VECTORS: usize = 4;
+/// Loads that put a vector together from pieces, in place of AVX2's slow permutes of `f32`.
+pub struct Pieces<'a> {
+    /// Whether the extents suit them: 1 or 0.
+    suit: Index<'a>,
+    /// The channels of a pixel and the lanes that it gets; `None` for [`Gather::Pairs`].
+    pixel: Option<(Index<'a>, usize)>,
+}
+
+impl<'a> Pieces<'a> {
+    pub fn choose(
+        schedule: &Schedule<'a, '_>,
+        length: Index<'a>,
+        host: &Builder<'a>,
+    ) -> Option<Self> {
+        let (nest, reads) = (schedule.nest, schedule.window_reads().collect::<Vec<_>>());
+        let are_words = reads.iter().all(|&(read, _)| nest.accesses[read].element_bytes() == 4);
+        if schedule.architecture != Architecture::Avx2 || schedule.lanes() != 8 || !are_words {
+            return None;
+        }
+        let pieces = if let Some(channels) = schedule.linear_extent() {
+            let last_steps = reads.iter().filter_map(|&(read, _)| nest.accesses[read].steps.last());
+            let are_adjacent = last_steps.clone().all(|step| step.value == Index::Static(1));
+            let lanes = if channels.as_static() > Some(4) { 8 } else { 4 };
+            let fills =
+                host.multiply(at_most(host, 3, channels), at_most(host, channels, lanes as i64));
+            Self {
+                suit: host.multiply(fills, i64::from(are_adjacent)),
+                pixel: Some((channels, lanes)),
+            }
+        } else {
+            let has_partner = |&(read, window): &(usize, usize)| {
+                reads.iter().any(|&(other, others)| {
+                    let [own, other] = [read, other].map(|access| &nest.accesses[access]);
+                    others != window
+                        && own.buffer == other.buffer
+                        && schedule.move_alike(own, other, false)
+                })
+            };
+            let are_paired = schedule.windows.len() == 2 && reads.iter().all(has_partner);
+            // From here on, blocks are less than three quarters full.
+            let source_length = schedule.source_row_step(reads[0].0).filter(|_| are_paired)?;
+            Self {
+                suit: at_most(host, host.multiply(length, 5), host.multiply(source_length, 4)),
+                pixel: None,
+            }
+        };
+        (pieces.suit != Index::Static(0)).then_some(pieces)
+    }
+
+    /// Whether a column's piece lies within what the row reads anyway.
+    pub fn is_regular(
+        &self,
+        builder: &Builder<'a>,
+        plan: &Plan<'a>,
+        column: Index<'a>,
+    ) -> Value<'a> {
+        let offset = |window| plan.offset(builder, column, window);
+        let Some((_, lanes)) = self.pixel else {
+            return builder.test(builder.add(offset(0), 1), Eq, offset(1));
+        };
+        let fits = (0..plan.windows()).map(|window| {
+            let last = builder.add(offset(window), lanes as i64 - 1);
+            builder.test(last, Sle, plan.highest_offset(builder, window))
+        });
+        fits.reduce(|all, fits| builder.binary("arith.andi", all, fits)).expect("there is a window")
+    }
+}
 
 pub struct Rows<'a, 'r> {
     schedule: &'r Schedule<'a, 'r>,
     plan: &'r Plan<'a>,
-    rewriter: &'r Rewriter<'a>,
     length: Index<'a>,
     /// The offset in the output at which this thread's rows end.
     own_end: Index<'a>,
-    highest_bases: Vec<Index<'a>>,
-    /// Whether the plan allows sweeps; `None` if they never pay.
-    sweeps: Option<Value<'a>>,
+    /// With the number of regular columns.
+    pieces: Option<(&'r Pieces<'a>, Index<'a>)>,
 }
 
 impl<'a, 'r> Rows<'a, 'r> {
     pub fn new(
         schedule: &'r Schedule<'a, 'r>,
         plan: &'r Plan<'a>,
+        pieces: Option<&'r Pieces<'a>>,
         length: Index<'a>,
         end_row: Index<'a>,
         builder: &Builder<'a>,
-        rewriter: &'r Rewriter<'a>,
     ) -> Self {
-        let shortest = (MIN_SWEPT_VECTORS * schedule.lanes) as i64;
-        let work = schedule.cost_of(|role| matches!(role, Role::Window(_) | Role::Output));
-        let may_pay =
-            work >= MIN_SWEPT_COST && length.as_static().is_none_or(|length| length >= shortest);
-        let allowed = || {
-            builder.binary(
-                "arith.andi",
-                builder.test(plan.is_dense(builder), Ne, 0),
-                builder.test(length, Sge, shortest),
-            )
-        };
-        let highest_bases =
-            (0..schedule.windows.len()).map(|window| plan.highest_base(builder, window)).collect();
-        Self {
-            schedule,
-            plan,
-            rewriter,
-            length,
-            own_end: builder.multiply(end_row, length),
-            highest_bases,
-            sweeps: may_pay.then(allowed),
-        }
+        let pieces = pieces.map(|pieces| (pieces, plan.regular_columns(builder)));
+        Self { schedule, plan, length, own_end: builder.multiply(end_row, length), pieces }
     }
 
     pub fn compute(&self, builder: &Builder<'a>, row: &Scope<'a, '_>) {
-        let last_start = self.last_start(builder, row);
-        let block_by_block = |builder: &Builder<'a>| self.block_by_block(builder, row, last_start);
-        let Some(sweeps) = self.sweeps else { return block_by_block(builder) };
-        // The sweep along the input may read this far, which the very last rows have no room for.
-        let highest = self
-            .highest_bases
-            .iter()
-            .fold(Index::Static(0), |highest, &base| builder.max(highest, base));
-        let reach = builder.add(highest, (INPUT_VECTORS * self.schedule.lanes) as i64);
-        let fits = self
-            .reads()
-            .filter(|read| read.1 != Role::Output)
-            .map(|(read, _)| builder.test(reach, Sle, self.room(builder, row, read)));
-        let conditions =
-            fits.chain([builder.test(builder.subtract(self.length, 1), Sle, last_start)]);
-        let sweeps = conditions.fold(sweeps, |all, holds| builder.binary("arith.andi", all, holds));
-        builder.either(sweeps, |builder| self.in_sweeps(builder, row), block_by_block);
+        let in_blocks =
+            |builder: &Builder<'a>| self.finish(builder, row, self.in_blocks(builder, row));
+        let Some((pieces, regular)) = self.pieces else { return in_blocks(builder) };
+        match pieces.pixel {
+            Some(pixel) => {
+                let in_pixels = |builder: &Builder<'a>| {
+                    self.finish(builder, row, self.in_pixels(builder, row, pixel, regular))
+                };
+                one_of(builder, pieces.suit, in_pixels, in_blocks)
+            }
+            None => {
+                // The two samples of the last columns may be the same, at an image's edge.
+                let shortest =
+                    builder.max(builder.subtract(self.length, 2), self.schedule.lanes() as i64);
+                let suit = builder.multiply(pieces.suit, at_most(builder, shortest, regular));
+                let done = builder.branch(
+                    builder.test(suit, Ne, 0),
+                    &[builder.context().index()],
+                    |builder| vec![builder.materialize(self.in_pairs(builder, row, regular))],
+                    |builder| vec![builder.materialize(self.in_blocks(builder, row))],
+                );
+                self.finish(builder, row, done[0].into());
+            }
+        }
     }
 
-    /// The reads that change both along a row and from row to row.
-    fn reads(&self) -> impl Iterator<Item = (usize, Role)> {
-        let nest = self.schedule.nest;
-        let roles = (0..nest.first_output)
-            .map(|read| (read, self.schedule.roles[nest.accesses[read].node]));
-        roles.filter(|(_, role)| matches!(role, Role::Window(_) | Role::Output))
+    /// Computes the columns from `done` on, one at a time.
+    fn finish(&self, builder: &Builder<'a>, row: &Scope<'a, '_>, done: Index<'a>) {
+        builder.for_loop([done, self.length, Index::Static(1)], |builder, column| {
+            self.schedule.enter_column(builder, row, column).store_scalars(builder)
+        });
     }
 
-    /// The last offset in this row at which a whole vector can be read.
-    fn room(&self, builder: &Builder<'a>, row: &Scope<'a, '_>, read: usize) -> Index<'a> {
-        builder.subtract(
-            builder.subtract(self.schedule.nest.accesses[read].size, self.schedule.lanes as i64),
-            row.offsets[read],
-        )
+    /// The columns that may be stored, and read in the order of the output. They pass the row's end.
+    fn room_for_columns(&self, builder: &Builder<'a>, row: &Scope<'a, '_>) -> Index<'a> {
+        let Self { schedule, own_end, .. } = *self;
+        let nest = schedule.nest;
+        let in_order = |&read: &usize| schedule.roles[nest.accesses[read].node] == Role::Output;
+        let own = builder.subtract(own_end, row.offsets[nest.first_output]);
+        let reads = (0..nest.first_output).filter(in_order);
+        reads.fold(own, |room, read| builder.min(room, schedule.room(builder, row, read)))
     }
 
-    /// The last column at which a block can start. No vector may reach past the end of a buffer, or
-    /// into the rows of another thread.
-    fn last_start(&self, builder: &Builder<'a>, row: &Scope<'a, '_>) -> Index<'a> {
-        let own_room = builder.subtract(
-            builder.subtract(self.own_end, self.schedule.lanes as i64),
-            row.offsets[row.nest.first_output],
-        );
-        self.reads().fold(
-            builder.min(builder.subtract(self.length, 1), own_room),
-            |last_start, (read, role)| match role {
-                Role::Window(window) => builder.choose(
-                    builder.test(self.highest_bases[window], Sle, self.room(builder, row, read)),
-                    last_start,
-                    -1,
-                ),
-                _ => builder.min(last_start, self.room(builder, row, read)),
-            },
-        )
-    }
-
-    fn block_by_block(&self, builder: &Builder<'a>, row: &Scope<'a, '_>, last_start: Index<'a>) {
+    /// Each of these three returns how many columns it did.
+    fn in_blocks(&self, builder: &Builder<'a>, row: &Scope<'a, '_>) -> Index<'a> {
         let Self { schedule, plan, .. } = *self;
+        let room = builder.subtract(self.room_for_columns(builder, row), schedule.lanes() as i64);
+        let last_start = builder.min(builder.subtract(self.length, 1), room);
+        let last_start = schedule.window_reads().fold(last_start, |last_start, (read, window)| {
+            let fits =
+                builder.test(plan.reach(builder, window), Sle, schedule.room(builder, row, read));
+            builder.choose(fits, last_start, -1)
+        });
         let stopped = builder.while_loop(
             &[builder.materialize(0); 2],
             |builder, carried| builder.test(carried[1], Sle, last_start),
             |builder, carried| {
                 let (block, start) = (Index::Dynamic(carried[0]), Index::Dynamic(carried[1]));
-                let windows = (0..schedule.windows.len()).map(|window| {
-                    self.vectors(row, plan.base(builder, block, window), schedule.lanes)
-                });
-                let mut windows: Vec<_> = windows.collect();
-                self.permuted(builder, row, start, |id, window| windows[window].get(builder, id))
+                Vectors::new(schedule, plan, row, start, Some(Gather::Block(block)))
                     .store_results(builder);
-                let next = builder.add(block, plan.block_words());
+                let next = builder.add(block, plan.record_bytes);
                 vec![builder.materialize(next), builder.materialize(plan.start(builder, next))]
             },
         );
-        builder.for_loop([stopped[1].into(), self.length, Index::Static(1)], |builder, column| {
-            schedule.enter_column(builder, row, column).store_scalars(builder)
-        });
+        stopped[1].into()
     }
 
-    fn in_sweeps(&self, builder: &Builder<'a>, row: &Scope<'a, '_>) {
-        let Self { schedule, plan, .. } = *self;
-        let (lanes, kernel) = (schedule.lanes, &schedule.nest.kernel);
-        // The last tile takes the remainder, so it holds less than twice as many blocks.
-        let buffer = |id: Id, vectors_per_block: usize| {
-            let length = (2 * TILE_BLOCKS * vectors_per_block + 2 * INPUT_VECTORS) * lanes;
-            (
-                id,
-                stack_buffer(
-                    self.rewriter,
-                    builder.block(),
-                    storage_type(kernel.type_of(id)),
-                    length,
-                ),
-            )
-        };
-        let mut swept: Vec<(Id, Value)> = Vec::new();
-        let twin_in = |swept: &[(Id, Value<'a>)], id| {
-            swept.iter().find(|other| schedule.are_twins(other.0, id)).map(|twin| twin.1)
-        };
-        for &(id, _) in &schedule.permuted {
-            swept
-                .extend(twin_in(&swept, id).is_none().then(|| buffer(id, SWEPT_WINDOWS_PER_BLOCK)));
-        }
-        let merged: Vec<_> = schedule.merged().into_iter().map(|id| buffer(id, 1)).collect();
-        let has_epilogue = merged.iter().any(|(id, _)| !kernel.results.contains(id));
-
-        plan.for_each_tile(builder, |builder, tile| {
-            let input_lanes = INPUT_VECTORS * lanes;
-            builder.for_loop(
-                [Index::Static(0), tile.span, Index::Static(input_lanes as i64)],
-                |builder, position| {
-                    mark_independent(builder, self.rewriter);
-                    self.vectors(row, builder.add(tile.lowest, position), input_lanes)
-                        .save(builder, &swept, position);
-                },
-            );
-            let [first, end] = tile.blocks.map(|block| plan.start(builder, block));
-            builder.for_loop(
-                [tile.blocks[0], tile.blocks[1], Index::Static(plan.block_words())],
-                |builder, block| {
-                    let start = plan.start(builder, block);
-                    let mut vectors = self.permuted(builder, row, start, |id, window| {
-                        let position =
-                            builder.subtract(plan.base(builder, block, window), tile.lowest);
-                        let stored = builder.load(
-                            twin_in(&swept, id).expect("each has a twin, if only itself"),
-                            position,
-                            lanes,
-                        );
-                        from_storage(builder, stored, kernel.type_of(id))
-                    });
-                    if has_epilogue {
-                        vectors.save(builder, &merged, builder.subtract(start, first))
-                    } else {
-                        vectors.store_results(builder)
-                    }
-                },
-            );
-            if has_epilogue {
-                self.epilogue(builder, row, &merged, [first, end]);
-            }
-        });
-    }
-
-    fn epilogue(
+    fn in_pairs(
         &self,
         builder: &Builder<'a>,
         row: &Scope<'a, '_>,
-        merged: &[(Id, Value<'a>)],
-        [first, end]: [Index<'a>; 2],
-    ) {
-        let lanes = registers_per_block(self.schedule.cost_of(|role| role == Role::Output))
-            * self.schedule.lanes;
-        let last = builder.subtract(end, lanes as i64);
-        builder.for_loop([first, end, Index::Static(lanes as i64)], |builder, start| {
-            mark_independent(builder, self.rewriter);
-            let mut vectors = self.vectors(row, builder.min(start, last), lanes);
-            for &(id, buffer) in merged {
-                let stored = builder.load(buffer, builder.subtract(vectors.offset, first), lanes);
-                vectors
-                    .known
-                    .insert(id, from_storage(builder, stored, row.nest.kernel.type_of(id)));
-            }
-            vectors.store_results(builder);
-        });
+        regular: Index<'a>,
+    ) -> Index<'a> {
+        let Self { schedule, plan, .. } = *self;
+        cover(builder, regular, Index::Static(schedule.lanes() as i64), |builder, start| {
+            Vectors::new(schedule, plan, row, start, Some(Gather::Pairs)).store_results(builder)
+        })
     }
 
-    fn vectors<'v>(
-        &'v self,
-        row: &'v Scope<'a, 'v>,
-        offset: Index<'a>,
-        lanes: usize,
-    ) -> Vectors<'a, 'v> {
-        Vectors { rows: self, row, offset, lanes, known: FxHashMap::default() }
-    }
-
-    /// The block at column `start`, given each permuted node as it lies in its window.
-    fn permuted<'v>(
-        &'v self,
+    fn in_pixels(
+        &self,
         builder: &Builder<'a>,
-        row: &'v Scope<'a, 'v>,
-        start: Index<'a>,
-        mut in_window: impl FnMut(Id, usize) -> Value<'a>,
-    ) -> Vectors<'a, 'v> {
-        let mut vectors = self.vectors(row, start, self.schedule.lanes);
-        for &(id, window) in &self.schedule.permuted {
-            let (values, lanes) = (
-                in_window(id, window),
-                builder.load(self.plan.lanes[window], start, vectors.lanes),
-            );
-            vectors.known.insert(id, self.schedule.architecture.permute(builder, values, lanes));
-        }
-        vectors
+        row: &Scope<'a, '_>,
+        (channels, lanes): (Index<'a>, usize),
+        regular: Index<'a>,
+    ) -> Index<'a> {
+        let Self { schedule, plan, length, .. } = *self;
+        // A piece reaches this far past its pixel, for which only the very last rows have no room.
+        let excess = builder.subtract(lanes as i64, channels);
+        let fits = schedule.window_reads().map(|(read, window)| {
+            let last = builder.add(plan.highest_offset(builder, window), builder.add(excess, 1));
+            builder.test(last, Sle, schedule.room(builder, row, read))
+        });
+        let own_fits =
+            builder.test(builder.add(length, excess), Sle, self.room_for_columns(builder, row));
+        let all_fit = fits.fold(own_fits, |all, fits| builder.binary("arith.andi", all, fits));
+        let safe = builder.multiply(builder.divide(regular, channels), channels);
+        let end =
+            builder.choose(all_fit, length, builder.min(safe, builder.subtract(length, channels)));
+
+        let pixels = (schedule.lanes() / lanes) as i64;
+        let width = builder.multiply(channels, pixels);
+        let end = builder.choose(builder.test(width, Sle, end), end, 0);
+        cover(builder, end, width, |builder, start| {
+            let starts =
+                (0..pixels).map(|pixel| builder.add(start, builder.multiply(channels, pixel)));
+            let vectors = Vectors::new(schedule, plan, row, start, Some(Gather::Pixels));
+            Vectors { starts: starts.collect(), ..vectors }.store_results(builder)
+        })
     }
 }
 
-/// Nodes as vectors at one offset of a row, in a window or in the output, each computed on demand.
-struct Vectors<'a, 'v> {
-    rows: &'v Rows<'a, 'v>,
-    row: &'v Scope<'a, 'v>,
-    offset: Index<'a>,
-    lanes: usize,
-    known: FxHashMap<Id, Value<'a>>,
-}
-
-impl<'a> Vectors<'a, '_> {
-    /// A scalar, if the node is the same along the row.
-    fn get(&mut self, builder: &Builder<'a>, id: Id) -> Value<'a> {
-        let (row, nest) = (self.row, self.row.nest);
-        if let Some(value) = row.values[id].or(self.known.get(&id).copied()) {
-            return value;
-        }
-        let table = self
-            .rows
-            .schedule
-            .tabulated
-            .iter()
-            .position(|&tabulated| tabulated == id)
-            .map(|table| self.rows.plan.tables[table]);
-        let value = match (table, &nest.kernel.nodes[id]) {
-            (Some(table), _) => from_storage(
-                builder,
-                builder.load(table, self.offset, self.lanes),
-                nest.kernel.type_of(id),
-            ),
-            (None, Node::Read(..)) => {
-                let read = nest.access_of(id);
-                builder.load(
-                    nest.accesses[read].buffer,
-                    builder.add(row.offsets[read], self.offset),
-                    self.lanes,
-                )
-            }
-            (None, node) => row.compute(
-                builder,
-                id,
-                &node
-                    .operands()
-                    .iter()
-                    .map(|&operand| self.get(builder, operand))
-                    .collect::<Vec<_>>(),
-            ),
-        };
-        self.known.insert(id, value);
-        value
-    }
-
-    /// Stores each of these nodes in its buffer.
-    fn save(&mut self, builder: &Builder<'a>, buffers: &[(Id, Value<'a>)], position: Index<'a>) {
-        for &(id, buffer) in buffers {
-            builder.store(to_storage(builder, self.get(builder, id)), buffer, position);
-        }
-    }
-
-    fn store_results(&mut self, builder: &Builder<'a>) {
-        for output in self.row.nest.outputs() {
-            let access = &self.row.nest.accesses[output];
-            let value = builder.splat(self.get(builder, access.node), self.lanes);
-            builder.store(value, access.buffer, builder.add(self.row.offsets[output], self.offset));
-        }
-    }
+/// Covers the columns up to `end` in steps of `width`, the last moved back to end there.
+fn cover<'a>(
+    builder: &Builder<'a>,
+    end: Index<'a>,
+    width: Index<'a>,
+    body: impl FnOnce(&Builder<'a>, Index<'a>),
+) -> Index<'a> {
+    let last = builder.subtract(end, width);
+    builder.for_loop([Index::Static(0), end, width], |builder, start| {
+        body(builder, builder.min(start, last))
+    });
+    end
 }
