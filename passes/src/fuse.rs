@@ -196,7 +196,9 @@ impl<'a> Fuser<'a, '_> {
                 .count()
                 .saturating_sub(1)) as f64;
         let repeated = work * (reads.len() as f64 - if dies { share } else { 0.0 }).max(0.0);
-        if group.repeated + repeated > REPEAT_BUDGET || !dies && work > 1.0 {
+        // A copy of an epilogue would keep the original from fusing with its reduction.
+        let may_copy = work <= 1.0 && !self.statistics.contains(&producer.op);
+        if group.repeated + repeated > REPEAT_BUDGET || !dies && !may_copy {
             return false;
         }
         group.repeated += repeated;

@@ -107,15 +107,39 @@ impl Lanes {
         scope
     }
 
+    /// The scope inside a reduction's loop, at `index`.
+    pub fn enter_inner<'a, 'n>(
+        self,
+        builder: &Builder<'a>,
+        scope: &Scope<'a, 'n>,
+        level: usize,
+        index: Index<'a>,
+    ) -> Scope<'a, 'n> {
+        let mut scope = scope.advanced(builder, level, index);
+        self.compute_ready(builder, &mut scope, index, &|scope, id| {
+            self.reduce(builder, scope, id)
+        });
+        scope
+    }
+
+    /// Stores the results of a scope that has entered every loop.
+    pub fn store<'a>(self, builder: &Builder<'a>, scope: &Scope<'a, '_>) {
+        for output in scope.nest.outputs() {
+            let access = &scope.nest.accesses[output];
+            let place = builder.add(scope.offsets[output], self.first as i64);
+            builder.store(
+                builder.splat(scope.value(access.node), self.count),
+                access.buffer,
+                place,
+            );
+        }
+    }
+
     /// A reduction in which each lane has a result of its own.
     fn reduce<'a, 'n>(self, builder: &Builder<'a>, scope: &Scope<'a, 'n>, id: Id) -> Value<'a> {
         let fold = Fold::of(scope.nest, id);
         let enter = |builder: &Builder<'a>, scope: &Scope<'a, 'n>, level, index| {
-            let mut scope = scope.advanced(builder, level, index);
-            self.compute_ready(builder, &mut scope, index, &|scope, id| {
-                self.reduce(builder, scope, id)
-            });
-            scope
+            self.enter_inner(builder, scope, level, index)
         };
         let first = builder.splat(scope.value(fold.first), self.count);
         fold.nest(
@@ -144,8 +168,9 @@ impl Lanes {
                 continue;
             }
             scope.values[id] = Some(match scope.nest.kernel.nodes[id] {
-                _ if let Some(row) = scope.kept(id) => {
-                    builder.load(row, builder.add(start, self.first as i64), self.count)
+                _ if let Some((buffer, row)) = scope.kept(id) => {
+                    let place = builder.add(builder.add(row, start), self.first as i64);
+                    builder.load(buffer, place, self.count)
                 }
                 Node::Loop(_) if scope.nest.loops_of(id) == 1 << self.block.level => builder
                     .binary(

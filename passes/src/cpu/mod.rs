@@ -135,10 +135,17 @@ impl<'a> Generator<'a, '_> {
         }
         let level = reduce::vector_level(&nest, lanes);
         weights.arrange(host, &mut nest, level, None);
-        if level == last && is_dense {
-            stream::Schedule::choose(&nest, architecture).launch(host, launcher, false);
+        if level != last || !is_dense {
+            return reduce::launch_elements(&nest, lanes, host, launcher);
+        }
+        let stream = stream::Schedule::choose(&nest, architecture);
+        let plainly = |host: &Builder<'a>| stream.launch(host, launcher, false);
+        if let Some(rows) = reduce::rows::Schedule::choose(&nest) {
+            rows.launch(&stream, host, launcher);
+        } else if let Some(windows) = reduce::windows::Schedule::choose(&nest, architecture) {
+            windows.launch(host, launcher, plainly);
         } else {
-            reduce::launch_elements(&nest, lanes, host, launcher);
+            plainly(host);
         }
     }
 

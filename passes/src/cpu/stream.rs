@@ -87,17 +87,32 @@ impl<'a, 'n> Schedule<'a, 'n> {
         self.block.length
     }
 
-    /// `rows_are_pixels` promises many rows, each of at least one block.
-    pub fn launch(&self, host: &Builder<'a>, launcher: &Launcher<'a, '_>, rows_are_pixels: bool) {
-        let Self { nest, block, .. } = *self;
-        let traffic = Traffic::choose(
-            nest,
-            block,
+    pub fn register_lanes(&self) -> usize {
+        self.register_lanes
+    }
+
+    pub fn traffic<'t>(
+        &self,
+        host: &Builder<'a>,
+        launcher: &Launcher<'a, 't>,
+        rows_are_pixels: bool,
+    ) -> Traffic<'a, 't>
+    where
+        'n: 't,
+    {
+        Traffic::choose(
+            self.nest,
+            self.block,
             rows_are_pixels,
             self.architecture,
             host,
             launcher.rewriter,
-        );
+        )
+    }
+
+    /// `rows_are_pixels` promises many rows, each of at least one block.
+    pub fn launch(&self, host: &Builder<'a>, launcher: &Launcher<'a, '_>, rows_are_pixels: bool) {
+        let (nest, traffic) = (self.nest, self.traffic(host, launcher, rows_are_pixels));
         let launch = |host: &Builder<'a>, traffic| {
             self.launch_with(host, launcher, rows_are_pixels, &traffic)
         };
@@ -140,7 +155,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
         };
         let work = host.product(&[unit_elements, together, terms.into()]);
         let grain = host.divide_up(nest.elements_per_grain(self.register_lanes), host.max(work, 1));
-        let along = Along { rewriter: launcher.rewriter, register_lanes: self.register_lanes };
+        let along = Along { register_lanes: self.register_lanes };
         let count = host.divide(count, host.max(together, 1));
         launcher.launch(host, count, grain, &nest.written(), |builder, range| {
             Scope::reducing(nest, Some(&along), builder).walk(
@@ -175,7 +190,8 @@ impl<'a, 'n> Schedule<'a, 'n> {
         });
     }
 
-    fn blocks(
+    /// Computes a part of a row, which is at least a block long.
+    pub fn blocks(
         &self,
         builder: &Builder<'a>,
         scope: &Scope<'a, '_>,

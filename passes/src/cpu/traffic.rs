@@ -74,6 +74,11 @@ impl<'a, 'n> Traffic<'a, 'n> {
         }
     }
 
+    /// Whether any call writes around the cache.
+    pub fn may_stream(&self) -> bool {
+        self.veto.is_some()
+    }
+
     /// A value that is 0 in the calls that write around the cache, if not all or none do.
     pub fn undecided(&self) -> Option<Value<'a>> {
         self.veto?.as_value()

@@ -156,12 +156,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
                         let vector = builder.load(buffer, builder.add(start, across), lanes.count);
                         scope.values[nest.accesses[read].node] = Some(vector);
                     }
-                    let scope = lanes.enter(builder, &scope, column);
-                    for output in nest.outputs() {
-                        let access = &nest.accesses[output];
-                        let value = builder.splat(scope.value(access.node), lanes.count);
-                        builder.store(value, access.buffer, scope.offsets[output]);
-                    }
+                    lanes.store(builder, &lanes.enter(builder, &scope, column));
                 });
             });
         });

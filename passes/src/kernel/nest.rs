@@ -269,6 +269,17 @@ impl<'a> Nest<'a> {
         self.first_output..self.accesses.len()
     }
 
+    /// The reads and outputs that meet new elements in every parallel iteration, and consecutive
+    /// ones along the last loop.
+    pub fn dense_accesses(&self) -> impl Iterator<Item = usize> {
+        let rank = self.extents.len();
+        (0..self.accesses.len()).filter(move |&position| {
+            let access = &self.accesses[position];
+            (position >= self.first_output || self.loops_of(access.node) + 1 == 1 << rank)
+                && access.steps[rank - 1].symbolic.as_static() == Some(1)
+        })
+    }
+
     pub fn written(&self) -> Vec<Value<'a>> {
         self.outputs().map(|output| self.accesses[output].buffer).collect()
     }

@@ -7,7 +7,7 @@ use ferrolect_framework::prelude::*;
 
 /// Computes the reductions whose results are scalars.
 pub trait Reducer<'a> {
-    fn reduce(&self, builder: &Builder<'a>, scope: &mut Scope<'a, '_>, id: Id) -> Value<'a>;
+    fn reduce(&self, builder: &Builder<'a>, scope: &Scope<'a, '_>, id: Id) -> Value<'a>;
 }
 
 #[derive(Clone)]
@@ -16,8 +16,8 @@ pub struct Scope<'a, 'n> {
     reducer: Option<&'n dyn Reducer<'a>>,
     /// Only earlier nodes are computed. Within a reduction, later ones may need its result.
     horizon: Id,
-    /// Nodes that have been computed for a whole row, and the buffers that hold them.
-    kept: Vec<(Id, Value<'a>)>,
+    /// Nodes that have been computed for a whole row, and the buffers and offsets that hold them.
+    kept: Vec<(Id, (Value<'a>, Index<'a>))>,
     /// The loops that have been entered, one bit each.
     pub entered: u64,
     pub values: Vec<Option<Value<'a>>>,
@@ -80,13 +80,13 @@ impl<'a, 'n> Scope<'a, 'n> {
         Self { horizon, ..self.clone() }
     }
 
-    /// Says that `buffer` holds a node for each iteration of the one loop that it still needs.
-    pub fn keep(&mut self, id: Id, buffer: Value<'a>) {
-        self.kept.push((id, buffer));
+    /// Says that `buffer` holds a node for each iteration of the last loop, from `first` on.
+    pub fn keep(&mut self, id: Id, buffer: Value<'a>, first: Index<'a>) {
+        self.kept.push((id, (buffer, first)));
     }
 
-    /// The buffer that [`Self::keep`] was given.
-    pub fn kept(&self, id: Id) -> Option<Value<'a>> {
+    /// What [`Self::keep`] was given.
+    pub fn kept(&self, id: Id) -> Option<(Value<'a>, Index<'a>)> {
         self.kept.iter().find(|kept| kept.0 == id).map(|kept| kept.1)
     }
 
@@ -122,7 +122,6 @@ impl<'a, 'n> Scope<'a, 'n> {
     /// Computes a node that has become ready on entering a loop at `index`.
     pub fn compute_scalar(&mut self, builder: &Builder<'a>, id: Id, index: Index<'a>) {
         let value = match self.nest.kernel.nodes[id] {
-            _ if let Some(buffer) = self.kept(id) => builder.read(buffer, &[index]),
             Node::Loop(_) => builder.materialize(index),
             Node::Read(..) => {
                 let access = self.nest.access_of(id);
@@ -134,6 +133,11 @@ impl<'a, 'n> Scope<'a, 'n> {
                 .reduce(builder, self, id),
             _ => self.compute(builder, id, &self.operands(id)),
         };
+        self.set(builder, id, value);
+    }
+
+    /// Gives a node its scalar value.
+    pub fn set(&mut self, builder: &Builder<'a>, id: Id, value: Value<'a>) {
         self.values[id] = Some(value);
         for (offset, access) in self.offsets.iter_mut().zip(&self.nest.accesses) {
             for (_, step) in access.indirect.iter().filter(|term| term.0 == id) {
@@ -167,6 +171,17 @@ impl<'a, 'n> Scope<'a, 'n> {
             Node::Loop(_) | Node::Read(..) | Node::Reduce(..) => {
                 unreachable!("schedules handle these")
             }
+        }
+    }
+
+    /// Asks for `count` elements of an access, which start `ahead` of its offset.
+    pub fn prefetch(&self, builder: &Builder<'a>, position: usize, ahead: Index<'a>, count: usize) {
+        const CACHE_LINE: usize = 64;
+        let (access, is_output) =
+            (&self.nest.accesses[position], position >= self.nest.first_output);
+        let first = builder.add(self.offsets[position], ahead);
+        for element in (0..count as i64).step_by(CACHE_LINE / access.element_bytes()) {
+            builder.prefetch(access.buffer, builder.add(first, element), is_output, 3);
         }
     }
 

@@ -32,7 +32,8 @@ pub struct Reads<'a> {
     /// The other tensors, such as those that it broadcasts.
     pub others: Vec<Value<'a>>,
     /// Whether a reduction runs over several tensors, as in a matmul or a convolution. The order of
-    /// its loops decides its speed, and that of its operands hardly does.
+    /// its loops decides its speed, and that of its operands hardly does. That leaves out a
+    /// depthwise convolution, in which each element has a window of its own.
     pub is_product: bool,
 }
 
@@ -40,6 +41,7 @@ impl<'a> Reads<'a> {
     pub fn of(generic: &Generic<'a>) -> Self {
         let (rank, long) = (shape(generic.outputs[0]).len(), long_axes(generic.outputs[0]));
         let (mut covers, mut others, mut factors) = (Vec::new(), Vec::new(), 0);
+        let mut has_own_windows = false;
         for (tensor, indices) in accesses(generic) {
             let loops: Vec<_> = indices.into_iter().map(members).collect();
             factors += usize::from(loops.iter().flatten().any(|&axis| axis >= rank));
@@ -50,12 +52,15 @@ impl<'a> Reads<'a> {
                     && parallel.next().is_none()
             });
             if is_one_to_one && long.iter().all(|&axis| axes[axis].is_some()) {
+                let slides =
+                    |own: &Vec<usize>| own.first() < Some(&rank) && own.last() >= Some(&rank);
+                has_own_windows |= loops.iter().any(slides);
                 covers.push(Cover { tensor, axes });
             } else {
                 others.push(tensor);
             }
         }
-        Self { covers, others, is_product: factors > 1 }
+        Self { covers, others, is_product: factors > 1 && !has_own_windows }
     }
 }
 

@@ -4,12 +4,15 @@
 //! sums wait on the stack, and after the last each tile's epilogue runs on them.
 
 use super::panels::{Packer, pack_weight};
-use super::{Columns, Product, Tile, VECTOR_PRODUCTS_PER_GRAIN, extent_of, prefetch, prefetch_row};
+use super::{
+    Columns, Product, Tile, VECTOR_PRODUCTS_PER_GRAIN, extent_of, locate_block, prefetch,
+    prefetch_row,
+};
 use crate::cpu::launch::{Launcher, stack_buffer};
 use crate::cpu::stages::mark_independent;
 use crate::cpu::weights::Weights;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
-use crate::kernel::nest::Nest;
+use crate::kernel::nest::{Access, Nest};
 use crate::kernel::scope::{Scope, divide};
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
@@ -24,13 +27,13 @@ const MAX_SCATTERED_ROWS: usize = 8;
 /// Smaller weights stay in the L2 cache.
 const PREFETCHED_ELEMENTS: i64 = 64 << 10;
 
-pub struct Schedule<'a, 'n> {
+struct Schedule<'a, 'n> {
     product: &'n Product<'a>,
     nest: &'n Nest<'a>,
     tile: Tile<'a>,
     columns: Columns<'a>,
     rows: Index<'a>,
-    chunk_tiles: i64,
+    chunk_tiles: Index<'a>,
     slabs: Slabs<'n>,
 }
 
@@ -74,6 +77,10 @@ pub fn even_share(total: Index, limit: i64) -> i64 {
     total.as_static().map_or(limit, share)
 }
 
+fn max_chunk_tiles(tile: Tile) -> i64 {
+    (CHUNK_VECTORS / (tile.rows * tile.vectors)) as i64
+}
+
 /// One slab of one block.
 struct Slab<'a, 's> {
     /// It has entered the batch, and computes nothing that needs the sum.
@@ -84,41 +91,56 @@ struct Slab<'a, 's> {
     count: Index<'a>,
 }
 
+/// Launches a product. Calls with too few rows for its tile take them one by one.
+pub fn launch<'a>(
+    product: &Product<'a>,
+    nest: &Nest<'a>,
+    architecture: Architecture,
+    weights: &Weights<'a, '_>,
+    host: &Builder<'a>,
+    launcher: &Launcher<'a, '_>,
+) {
+    let rows = extent_of(nest, &product.rows, host);
+    let is_spaced = |&level: &usize| {
+        let in_sum = |read: &&Access| nest.loops_of(read.node) >> nest.extents.len() != 0;
+        let mut reads = nest.accesses[..nest.first_output].iter().filter(in_sum);
+        reads.all(|read| read.steps[level].value.as_static().is_some())
+    };
+    let is_spaced = product.rows.len() <= 1 && product.rows.iter().all(is_spaced);
+    let shape = [rows.as_static(), nest.extent(product.column).as_static()];
+    let max_rows = if is_spaced { MAX_SPACED_ROWS } else { MAX_SCATTERED_ROWS };
+    let tile = Tile::choose(nest.kernel.type_of(product.left), shape, max_rows, architecture);
+    let with = |tile| {
+        move |host: &Builder<'a>| {
+            Schedule::new(product, nest, tile, rows, host).launch(weights, host, launcher)
+        }
+    };
+    host.if_at_least(rows, tile.rows as i64, with(tile), with(Tile { rows: 1, ..tile }));
+}
+
 impl<'a, 'n> Schedule<'a, 'n> {
-    pub fn choose(
+    /// There must be at least as many rows as the tile has.
+    fn new(
         product: &'n Product<'a>,
         nest: &'n Nest<'a>,
-        architecture: Architecture,
+        tile: Tile<'a>,
+        rows: Index<'a>,
         host: &Builder<'a>,
     ) -> Self {
-        let rows = extent_of(nest, &product.rows, host);
-        let is_spaced = |&level: &usize| {
-            nest.accesses.iter().all(|access| access.steps[level].value.as_static().is_some())
-        };
-        let is_spaced = rows.as_static().is_some()
-            && product.rows.len() <= 1
-            && product.rows.iter().all(is_spaced);
-        let shape = [rows.as_static(), nest.extent(product.column).as_static()];
-        let max_rows = if is_spaced { MAX_SPACED_ROWS } else { MAX_SCATTERED_ROWS };
-        let tile = Tile::choose(nest.kernel.type_of(product.left), shape, max_rows, architecture);
-        let chunk_tiles = (CHUNK_VECTORS / (tile.rows * tile.vectors)) as i64;
+        let tiles = host.max(host.divide_up(rows, tile.rows as i64), 1);
+        let chunks = host.divide_up(tiles, max_chunk_tiles(tile));
         Self {
             product,
             nest,
             tile,
             columns: Columns::new(nest, product.column, tile),
             rows,
-            chunk_tiles: even_share(host.divide_up(rows, tile.rows as i64), chunk_tiles),
+            chunk_tiles: host.divide_up(tiles, chunks),
             slabs: Slabs::new(nest, &product.fold.levels, (SLAB_VECTORS / tile.vectors) as i64),
         }
     }
 
-    pub fn launch(
-        &self,
-        weights: &Weights<'a, '_>,
-        host: &Builder<'a>,
-        launcher: &Launcher<'a, '_>,
-    ) {
+    fn launch(&self, weights: &Weights<'a, '_>, host: &Builder<'a>, launcher: &Launcher<'a, '_>) {
         let Self { product, nest, tile, columns, rows, chunk_tiles, .. } = *self;
         let packed = product.weight.map(|access| {
             pack_weight(product, &nest.accesses[access], (tile, columns), weights, host)
@@ -128,9 +150,9 @@ impl<'a, 'n> Schedule<'a, 'n> {
         let (tiles, panels) = (host.divide_up(rows, tile.rows as i64), columns.panels(host));
         let chunks = host.divide_up(tiles, chunk_tiles);
         // Threads may share a block, unless each would have to pack its panel.
-        let unit_tiles = if packed.is_some() { 1 } else { chunk_tiles };
-        let block_units = chunk_tiles / unit_tiles;
-        let count = host.product(&[batches, chunks, panels, block_units.into()]);
+        let (unit_tiles, block_units) =
+            if packed.is_some() { (1.into(), chunk_tiles) } else { (chunk_tiles, 1.into()) };
+        let count = host.product(&[batches, chunks, panels, block_units]);
         let unit_work = host.product(&[
             host.min(tiles, unit_tiles),
             ((tile.rows * tile.vectors) as i64).into(),
@@ -139,8 +161,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
         let grain = host.divide_up(VECTOR_PRODUCTS_PER_GRAIN, host.max(unit_work, 1));
         let multiply_adds = host.product(&[batches, rows, columns.count, depth]);
         // Threads then split the larger factor, and each reads only its part.
-        let panels_first =
-            rows.as_static().is_some_and(|rows| Some(rows) <= columns.count.as_static());
+        let by_rows = host.min(host.max(host.subtract(rows, columns.count), 0), 1);
         launcher.launch_product(
             host,
             multiply_adds,
@@ -156,8 +177,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
                 ];
                 builder.for_loop(blocks, |builder, block| {
                     let (batch, rest) = divide(builder, block, builder.multiply(chunks, panels));
-                    let (a, b) = divide(builder, rest, if panels_first { chunks } else { panels });
-                    let (panel, chunk) = if panels_first { (a, b) } else { (b, a) };
+                    let [chunk, panel] = locate_block(builder, rest, [chunks, panels], by_rows);
                     let first_tile = builder.multiply(chunk, chunk_tiles);
                     let own_tiles = [begin, end].map(|unit| {
                         let unit = builder
@@ -207,7 +227,12 @@ impl<'a, 's> Block<'a, 's> {
         let pieces = builder.max(builder.divide_up(extent, slabs.length), 1);
         let count = builder.multiply(extent_of(nest, slabs.outer, builder), pieces);
         let (is_whole, tile_elements) = (count == Index::Static(1), tile.rows * tile.width());
-        let waiting = tile_elements * if is_whole { 1 } else { chunk_tiles as usize };
+        let waiting = tile_elements
+            * if is_whole {
+                1
+            } else {
+                chunk_tiles.as_static().unwrap_or(max_chunk_tiles(tile)) as usize
+            };
         let buffer = stack_buffer(self.rewriter, builder.block(), tile.element, waiting);
         builder.repeat(count, |builder, number| {
             let (outer, piece) = divide(builder, number, pieces);
@@ -265,15 +290,12 @@ impl<'a, 's> Block<'a, 's> {
         });
     }
 
-    /// The first row that a tile stores, and the first that it computes. The last tile moves back
-    /// if the rows are static, and else repeats the last row.
+    /// The first row that a tile stores, and the first that it computes. The last tile moves back.
     fn first_rows(&self, builder: &Builder<'a>, own: Index<'a>) -> [Index<'a>; 2] {
         let (rows, height) = (self.schedule.rows, self.schedule.tile.rows as i64);
         let first = builder.multiply(builder.add(self.first_tile, own), height);
-        match rows.as_static() {
-            Some(rows) if rows % height != 0 => [first, builder.min(first, rows - height)],
-            _ => [first; 2],
-        }
+        let divides = height == 1 || rows.as_static().is_some_and(|rows| rows % height == 0);
+        [first, if divides { first } else { builder.min(first, builder.subtract(rows, height)) }]
     }
 
     /// Runs the slab's loops, with `scopes` entered into each. `body` gets the number of the step.
@@ -344,30 +366,24 @@ impl<'a, 's> Block<'a, 's> {
         own: Index<'a>,
         (panel, first): (Value<'a>, Index<'a>),
     ) -> Vec<Value<'a>> {
-        let Schedule { product, nest, tile, rows, chunk_tiles, ref slabs, .. } = *self.schedule;
+        let Schedule { product, nest, tile, chunk_tiles, ref slabs, .. } = *self.schedule;
         let ([_, first_row], width) = (self.first_rows(builder, own), tile.width() as i64);
-        let enter_row = |row: i64| {
-            let row = builder.add(first_row, row);
-            let row = if rows.as_static().is_some() {
-                row
-            } else {
-                builder.min(row, builder.subtract(rows, 1))
-            };
-            slab.scope.enter_all(builder, &product.rows, row)
-        };
+        let enter_row =
+            |row: i64| slab.scope.enter_all(builder, &product.rows, builder.add(first_row, row));
         let scopes: Vec<_> = (0..tile.rows as i64).map(enter_row).collect();
         // Each tile of the chunk asks for its share of the next slab.
         let is_large = product.weight.is_some_and(|access| {
             nest.accesses[access].size.as_static() >= Some(PREFETCHED_ELEMENTS)
         });
-        let sharers =
-            if rows.as_static().is_some() { chunk_tiles } else { 2 * tile.vectors as i64 };
-        let pace = (width + sharers - 1) / sharers;
+        let line = tile.lanes as i64;
+        let pace = builder.min(builder.divide_up(width, chunk_tiles), line);
+        let prefetches = is_large
+            && tile.rows > 1
+            && chunk_tiles.as_static().is_none_or(|tiles| tiles * line >= width);
         let next = builder.add(first, builder.multiply(slab.count, slabs.inner_steps * width));
-        let ahead =
-            builder.add(next, builder.multiply(builder.min(own, sharers), slabs.steps() * pace));
+        let ahead = builder.add(next, builder.product(&[own, slabs.steps().into(), pace]));
         self.steps(builder, slab, &scopes, &tile.zeros(builder), &|builder, scopes, step, sums| {
-            if is_large && sharers >= tile.vectors as i64 {
+            if prefetches {
                 prefetch(builder, panel, builder.add(ahead, builder.multiply(step, pace)));
             }
             let offset = builder.add(first, builder.multiply(step, width));

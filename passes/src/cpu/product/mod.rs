@@ -16,10 +16,11 @@ use super::reduce::Fold;
 use super::weights::Weights;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
 use crate::kernel::nest::Nest;
-use crate::kernel::scope::Scope;
+use crate::kernel::scope::{Scope, divide};
 use crate::kernel::{Id, Node};
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
+use ferrolect_scalar::IntPredicate::Eq;
 use tile::Tile;
 
 /// Multiply-adds of whole registers that take about two microseconds.
@@ -71,8 +72,7 @@ impl<'a> Product<'a> {
         weights.arrange(host, &mut nest, self.column, self.weight);
         match winograd::Schedule::choose(self, &nest, architecture) {
             Some(schedule) => schedule.launch(weights, host, launcher),
-            None => direct::Schedule::choose(self, &nest, architecture, host)
-                .launch(weights, host, launcher),
+            None => direct::launch(self, &nest, architecture, weights, host, launcher),
         }
     }
 
@@ -98,15 +98,7 @@ impl<'a> Product<'a> {
                         sum,
                     ),
                 });
-            for output in nest.outputs() {
-                let access = &nest.accesses[output];
-                let value = builder.splat(scope.value(access.node), lanes.count);
-                builder.store(
-                    value,
-                    access.buffer,
-                    builder.add(scope.offsets[output], lanes.first as i64),
-                );
-            }
+            lanes.store(builder, &scope);
         });
     }
 }
@@ -118,22 +110,27 @@ fn prefetch_row<'a>(
     columns: Columns<'a>,
     first: Index<'a>,
 ) {
-    const CACHE_LINE: usize = 64;
-    let (nest, scope) = (row.nest, row.advanced(builder, columns.level, first));
-    for (position, access) in nest.accesses.iter().enumerate() {
-        let is_output = position >= nest.first_output;
-        let is_like_output = is_output || nest.loops_of(access.node) + 1 == 1 << nest.extents.len();
-        if is_like_output && access.steps[columns.level].symbolic.as_static() == Some(1) {
-            for column in (0..columns.width as i64).step_by(CACHE_LINE / access.element_bytes()) {
-                builder.prefetch(
-                    access.buffer,
-                    builder.add(scope.offsets[position], column),
-                    is_output,
-                    3,
-                );
-            }
-        }
+    let scope = row.advanced(builder, columns.level, first);
+    for access in row.nest.dense_accesses() {
+        scope.prefetch(builder, access, 0.into(), columns.width);
     }
+}
+
+/// The chunk of rows and the panel of a block. `by_rows` is 1 if blocks go chunk by chunk, and 0 if
+/// they go panel by panel.
+fn locate_block<'a>(
+    builder: &Builder<'a>,
+    block: Index<'a>,
+    [chunks, panels]: [Index<'a>; 2],
+    by_rows: Index<'a>,
+) -> [Index<'a>; 2] {
+    let pick = |if_so: Index<'a>, if_not: Index<'a>| match by_rows {
+        Index::Static(1) => if_so,
+        Index::Static(_) => if_not,
+        _ => builder.choose(builder.test(by_rows, Eq, 1), if_so, if_not),
+    };
+    let (outer, inner) = divide(builder, block, pick(panels, chunks));
+    [pick(outer, inner), pick(inner, outer)]
 }
 
 fn extent_of<'a>(nest: &Nest<'a>, levels: &[usize], builder: &Builder<'a>) -> Index<'a> {

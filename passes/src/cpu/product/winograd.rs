@@ -6,7 +6,10 @@
 
 use super::direct::even_share;
 use super::transforms::{TAPS, Transform};
-use super::{Columns, Product, Tile, VECTOR_PRODUCTS_PER_GRAIN, extent_of, prefetch, prefetch_row};
+use super::{
+    Columns, Product, Tile, VECTOR_PRODUCTS_PER_GRAIN, extent_of, locate_block, prefetch,
+    prefetch_row,
+};
 use crate::cpu::launch::{Launcher, stack_buffer};
 use crate::cpu::weights::Weights;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
@@ -318,7 +321,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
             (points * channels).into(),
         ]);
         // Threads then split the larger factor, and each reads only its part.
-        let panels_first = Some(band_tiles * height) <= columns.count.as_static();
+        let by_rows = i64::from(Some(band_tiles * height) > columns.count.as_static());
         let count = host.product(&[chunks, panels, chunk_tiles.into()]);
         launcher.launch_product(
             host,
@@ -340,8 +343,8 @@ impl<'a, 'n> Schedule<'a, 'n> {
                     1.into(),
                 ];
                 builder.for_loop(blocks, |builder, block| {
-                    let (a, b) = divide(builder, block, if panels_first { chunks } else { panels });
-                    let (panel, chunk) = if panels_first { (a, b) } else { (b, a) };
+                    let [chunk, panel] =
+                        locate_block(builder, block, [chunks, panels], by_rows.into());
                     let first_tile = builder.multiply(chunk, chunk_tiles);
                     let own_tiles = [begin, end].map(|unit| {
                         let own = builder

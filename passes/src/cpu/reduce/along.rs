@@ -2,79 +2,80 @@
 
 use super::fold::Fold;
 use crate::cpu::lanes::Lanes;
-use crate::cpu::launch::stack_buffer;
 use crate::emit::{Emit, Index, IndexOps, VectorOps, lanes_of};
+use crate::kernel::Id;
 use crate::kernel::scope::{Reducer, Scope};
-use crate::kernel::{Id, Node};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate::Sge;
 
 /// The registers that a reduction is spread over, to hide the latency of combining.
 const REGISTERS: usize = 4;
-/// A term of this many instructions is kept for the rest of its row, rather than computed again.
-const KEPT_COST: usize = 5;
-const MAX_KEPT_ELEMENTS: i64 = 8192;
 
-pub struct Along<'a, 'r> {
-    pub rewriter: &'r Rewriter<'a>,
+/// Sees each vector of terms: its scope, its first index and its lanes.
+type Visit<'a, 'f> = &'f dyn Fn(&Builder<'a>, &Scope<'a, '_>, Index<'a>, usize);
+
+pub struct Along {
     pub register_lanes: usize,
 }
 
-impl<'a> Reducer<'a> for Along<'a, '_> {
-    fn reduce(&self, builder: &Builder<'a>, scope: &mut Scope<'a, '_>, id: Id) -> Value<'a> {
-        let fold = Fold::of(scope.nest, id).on_keys();
+impl<'a> Reducer<'a> for Along {
+    fn reduce(&self, builder: &Builder<'a>, scope: &Scope<'a, '_>, id: Id) -> Value<'a> {
+        let (fold, inside) = (Fold::of(scope.nest, id), scope.before(id));
         let first = scope.value(fold.first);
-        fold.value(builder, self.run(builder, scope, &fold, fold.key(builder, first)), first.ty())
+        let Some(&level) = fold.levels.last() else { return fold.step(builder, scope, first) };
+        let in_vectors =
+            |builder: &Builder<'a>| self.long_row(builder, &inside, id, &|_, _, _, _| {});
+        let in_scalars = |builder: &Builder<'a>| {
+            let step =
+                |builder: &Builder<'a>, scope: &Scope<'a, '_>, sum| fold.step(builder, scope, sum);
+            vec![fold.nest(builder, &inside, &fold.levels, first, &enter, &step)]
+        };
+        match scope.nest.extent(level) {
+            Index::Static(0) => first,
+            Index::Static(_) => in_vectors(builder),
+            extent => {
+                let is_long = builder.test(
+                    extent,
+                    Sge,
+                    Self::vector_length(extent, self.register_lanes) as i64,
+                );
+                builder.branch(
+                    is_long,
+                    &[first.ty()],
+                    |builder| vec![in_vectors(builder)],
+                    in_scalars,
+                )[0]
+            }
+        }
     }
 }
 
-impl<'a> Along<'a, '_> {
-    fn run(
+impl Along {
+    /// The lanes of the partial result for a last loop of this extent.
+    pub fn vector_length(extent: Index, register_lanes: usize) -> usize {
+        let fitting = |extent: i64| (1 << extent.max(1).ilog2()).min(REGISTERS * register_lanes);
+        extent.as_static().map_or(2 * register_lanes, fitting)
+    }
+
+    /// The reduction `id`, whose last loop has at least [`Self::vector_length`] iterations.
+    pub fn long_row<'a>(
         &self,
         builder: &Builder<'a>,
-        scope: &mut Scope<'a, '_>,
-        fold: &Fold<'a>,
-        first: Value<'a>,
+        inside: &Scope<'a, '_>,
+        id: Id,
+        visit: Visit<'a, '_>,
     ) -> Value<'a> {
-        let inside = scope.before(fold.id);
-        let Some(&level) = fold.levels.last() else { return fold.step(builder, scope, first) };
-        let extent = scope.nest.extent(level);
-        let kept = worth_keeping(scope, fold).map(|(id, length)| {
-            (
-                id,
-                stack_buffer(self.rewriter, builder.block(), scope.nest.kernel.type_of(id), length),
-            )
+        let fold = &Fold::of(inside.nest, id).on_keys();
+        let (&level, outer) = fold.levels.split_last().expect("it has a loop");
+        let length = Self::vector_length(inside.nest.extent(level), self.register_lanes);
+        let row = Row { fold, level, length, register_lanes: self.register_lanes, visit };
+        let first = fold.key(builder, inside.value(fold.first));
+        let start = fold.neutral(builder, builder.splat(first, length));
+        let lanes = fold.nest(builder, inside, outer, start, &enter, &|builder, scope, partial| {
+            row.run(builder, scope, partial, outer.is_empty())
         });
-        kept.into_iter().for_each(|(id, buffer)| scope.keep(id, buffer));
-        let length = match extent.as_static() {
-            Some(0) => return first,
-            Some(extent) => (1 << extent.ilog2()).min(REGISTERS * self.register_lanes),
-            None => 2 * self.register_lanes,
-        };
-        let row = Row { fold, level, length, register_lanes: self.register_lanes, kept };
-        let in_vectors = |builder: &Builder<'a>| {
-            let start = fold.neutral(builder, builder.splat(first, length));
-            let outer = &fold.levels[..fold.levels.len() - 1];
-            let lanes =
-                fold.nest(builder, &inside, outer, start, &enter, &|builder, scope, partial| {
-                    row.run(builder, scope, partial, outer.is_empty())
-                });
-            vec![fold.combine(builder, first, builder.lane(narrow(builder, fold, lanes, 1), 0))]
-        };
-        if extent.as_static().is_some() {
-            return in_vectors(builder)[0];
-        }
-        builder.branch(
-            builder.test(extent, Sge, length as i64),
-            &[first.ty()],
-            in_vectors,
-            |builder| {
-                let step = |builder: &Builder<'a>, scope: &Scope<'a, '_>, sum| {
-                    fold.step(builder, scope, sum)
-                };
-                vec![fold.nest(builder, &inside, &fold.levels, first, &enter, &step)]
-            },
-        )[0]
+        let total = fold.combine(builder, first, builder.lane(narrow(builder, fold, lanes, 1), 0));
+        fold.value(builder, total, inside.nest.kernel.type_of(id))
     }
 }
 
@@ -93,7 +94,7 @@ struct Row<'a, 'f> {
     level: usize,
     length: usize,
     register_lanes: usize,
-    kept: Option<(Id, Value<'a>)>,
+    visit: Visit<'a, 'f>,
 }
 
 impl<'a> Row<'a, '_> {
@@ -108,9 +109,7 @@ impl<'a> Row<'a, '_> {
         let step = |builder: &Builder<'a>, start, partial: Value<'a>| {
             let count = lanes_of(partial.ty()).expect("it is a vector");
             let scope = Lanes::along(self.level, count).enter(builder, scope, start);
-            if let Some((id, buffer)) = self.kept {
-                builder.store(scope.value(id), buffer, start);
-            }
+            (self.visit)(builder, &scope, start, count);
             self.fold.step(builder, &scope, partial)
         };
         let rest = builder.mask(extent, length - 1);
@@ -149,32 +148,4 @@ fn narrow<'a>(
         );
     }
     vector
-}
-
-/// The term or one of its factors, if the row needs it again, and the row's length.
-fn worth_keeping(scope: &Scope, fold: &Fold) -> Option<(Id, usize)> {
-    let (nest, nodes) = (scope.nest, &scope.nest.kernel.nodes);
-    let level = nest.extents.len() - 1;
-    let length = nest.extents[level].as_static().filter(|&length| length <= MAX_KEPT_ELEMENTS)?;
-    let is_needed_again = |id: Id| {
-        let users = nodes.iter().enumerate().filter(|(_, node)| node.operands().contains(&id));
-        users.into_iter().any(|(user, _)| user > fold.id) || nest.kernel.results.contains(&id)
-    };
-    let cost = |id: Id| {
-        let mut is_needed = vec![false; id + 1];
-        is_needed[id] = true;
-        let mut cost = 0;
-        for id in (0..=id).rev() {
-            if is_needed[id] && scope.values[id].is_none() && scope.kept(id).is_none() {
-                cost += nodes[id].cost() + usize::from(matches!(nodes[id], Node::Read(..)));
-                nodes[id].operands().iter().for_each(|&operand| is_needed[operand] = true);
-            }
-        }
-        cost
-    };
-    let mut candidates = [fold.term].into_iter().chain(fold.factors.into_iter().flatten());
-    let is_worthy = |&id: &Id| {
-        nest.kernel.type_of(id).as_float().is_some() && is_needed_again(id) && cost(id) >= KEPT_COST
-    };
-    Some((candidates.find(is_worthy).filter(|_| fold.levels == [level])?, length as usize))
 }

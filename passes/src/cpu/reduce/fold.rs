@@ -26,7 +26,7 @@ pub struct Fold<'a> {
     pub factors: Option<[Id; 2]>,
     /// Outermost first.
     pub levels: Vec<usize>,
-    terms: Option<i64>,
+    pub terms: Option<i64>,
     /// Whether floats are compared as integers; see [`Self::on_keys`].
     has_keys: bool,
 }
@@ -96,7 +96,8 @@ impl<'a> Fold<'a> {
         if !self.has_keys {
             return key;
         }
-        let ordered = builder.binary("arith.subi", key, self.shift(builder, key.ty(), r#type));
+        let ordered =
+            builder.binary("arith.subi", key, self.shift(builder, key.ty(), r#type.element()));
         builder.value("arith.bitcast", &[flip_negative(builder, ordered)], r#type)
     }
 

@@ -6,6 +6,8 @@
 
 mod along;
 mod fold;
+pub mod rows;
+pub mod windows;
 
 pub use along::Along;
 pub use fold::{Fold, multiply_add};
@@ -56,7 +58,7 @@ pub fn launch_elements<'a>(
     let (units, count) = units_of(host, &nest.extents, Index::Static(1));
     let terms = host.max(host.product(&nest.reduced), 2 * lanes as i64);
     let grain = host.divide_up(nest.elements_per_grain(lanes), terms);
-    let along = Along { rewriter: launcher.rewriter, register_lanes: lanes };
+    let along = Along { register_lanes: lanes };
     launcher.launch(host, count, grain, &nest.written(), |builder, range| {
         let root = Scope::reducing(nest, Some(&along), builder);
         root.walk(builder, 0, &units, range, &|builder, scope, _| scope.store_scalars(builder));

@@ -77,22 +77,21 @@ pub fn convolve<'a, 'p>(op: ConvOp<'a>, site: &Site<'a, 'p>) -> Result<Vec<Tenso
     let (mut input, weight) = (site.operand(op.input()), site.operand(op.weight()));
     input.extents[0] = site.result[0];
     input.extents[1] = weight.extents[1] * groups;
-    let input = pad_spatial(site, &channels_last(site, &input), 1, &placements, 0);
     let how = Accumulation::new(Combiner::Add, input.element);
-    let places = [&site.result[..1], &site.result[2..]].concat();
     let (channels, kernel) = (weight.extents[1], weight.extents[2..].to_vec());
-    let read_input = |body: &Body<'a, 'p, '_>, channel: Expr<'p>, offsets: &[Expr<'p>]| {
-        let place = window(&placements, &body.at[1..], offsets);
-        body.read(&input, &[&body.at[..1], &place, &[channel]].concat())
-    };
     if groups > 1 && site.proves(channels.eq(1) & weight.extents[0].eq(groups)) {
-        let sums = site.reduce(how, [&[&places, &weight.extents[..1]].concat(), &kernel], |body| {
-            let (channel, offsets) = (body.at[places.len()], &body.at[places.len() + 1..]);
-            let tap = [&[channel, site.constant(0)], offsets].concat();
-            vec![read_input(body, channel, offsets), body.read(&weight, &tap)]
+        // Like a pool, a depthwise convolution is quick in whichever order its input lies.
+        let input = pad_spatial(site, &input, 2, &placements, 0);
+        let sums = site.reduce(how, [&site.result, &kernel], |body| {
+            let (output, offsets) = body.at.split_at(site.result.len());
+            let place = [&output[..2], &window(&placements, &output[2..], offsets)].concat();
+            let tap = [&[output[1], site.constant(0)], offsets].concat();
+            vec![body.read(&input, &place), body.read(&weight, &tap)]
         });
-        return channels_first(site, sums, how);
+        return Ok(vec![site.convert(sums, how.element)]);
     }
+    let input = pad_spatial(site, &channels_last(site, &input), 1, &placements, 0);
+    let places = [&site.result[..1], &site.result[2..]].concat();
     let weight = grouped(site, weight, groups)?;
     let filters = &weight.extents[..weight.extents.len() - kernel.len() - 1];
     let loops = [[&places, filters].concat(), [&kernel[..], &[channels]].concat()];
@@ -100,8 +99,9 @@ pub fn convolve<'a, 'p>(op: ConvOp<'a>, site: &Site<'a, 'p>) -> Result<Vec<Tenso
         let (filter, rest) = body.at[places.len()..].split_at(filters.len());
         let (offsets, channel) = rest.split_at(kernel.len());
         let source = channel_of(&filter[..filter.len() - 1], channels, channel[0]);
+        let place = window(&placements, &body.at[1..], offsets);
         vec![
-            read_input(body, source, offsets),
+            body.read(&input, &[&body.at[..1], &place, &[source]].concat()),
             body.read(&weight, &[filter, channel, offsets].concat()),
         ]
     });

@@ -1,0 +1,199 @@
+//! Kernels that reduce each row and spread the results over it, such as a softmax or a norm.
+//!
+//! One row is a chain: each reduction waits for the last to end in a scalar. So a few rows take
+//! each step together, and the core overlaps them. The last reduction also asks for the memory that
+//! comes next, which then arrives while it computes.
+
+use super::{Along, Fold};
+use crate::cpu::launch::{Launcher, stack_buffer};
+use crate::cpu::stream;
+use crate::emit::{Emit, Index, IndexOps, VectorOps};
+use crate::kernel::nest::Nest;
+use crate::kernel::scope::Scope;
+use crate::kernel::{Id, Node};
+use ferrolect_framework::prelude::*;
+
+/// The rows of a group stay in the L1 cache.
+const GROUP_ELEMENTS: i64 = 1024;
+const MAX_GROUP_ROWS: i64 = 8;
+/// A term of this many instructions is kept for the rest of its row, rather than computed again.
+const KEPT_COST: usize = 5;
+const MAX_LENGTH: i64 = 16384;
+/// Smaller tensors are in the L2 cache already.
+const PREFETCHED_ELEMENTS: i64 = 64 << 10;
+
+pub struct Schedule<'a, 'n> {
+    nest: &'n Nest<'a>,
+    /// Each reduction, and the node that it keeps for those that follow.
+    steps: Vec<(Id, Option<Id>)>,
+}
+
+/// Where a step leaves its result for each row of a group, and the node that it keeps.
+struct Results<'a> {
+    totals: (Id, Value<'a>),
+    kept: Option<(Id, Value<'a>)>,
+}
+
+impl<'a, 'n> Schedule<'a, 'n> {
+    pub fn choose(nest: &'n Nest<'a>) -> Option<Self> {
+        let last =
+            nest.row_level().filter(|&level| level > 0 && level + 1 == nest.extents.len())?;
+        let mut steps = Vec::new();
+        for (id, _) in nest.kernel.reductions() {
+            let fold = Fold::of(nest, id);
+            let is_whole_bytes = nest.kernel.type_of(id).bits().is_some_and(|bits| bits % 8 == 0);
+            if fold.levels != [last] || nest.loops_of(id) + 1 != 1 << last || !is_whole_bytes {
+                return None;
+            }
+            steps.push((id, worth_keeping(nest, &fold, &steps)));
+        }
+        Some(Self { nest, steps })
+    }
+
+    /// `stream` computes the outputs, and all of a call whose rows are too short or too long.
+    pub fn launch(
+        &self,
+        stream: &stream::Schedule<'a, 'n>,
+        host: &Builder<'a>,
+        launcher: &Launcher<'a, '_>,
+    ) {
+        let length = self.nest.extents[self.nest.extents.len() - 1];
+        let shortest =
+            Along::vector_length(length, stream.register_lanes()).max(stream.block_length());
+        let spare =
+            host.min(host.subtract(length, shortest as i64), host.subtract(MAX_LENGTH, length));
+        let in_groups = |host: &Builder<'a>| self.launch_groups(stream, host, launcher);
+        host.if_at_least(spare, 0, in_groups, |host| stream.launch(host, launcher, false));
+    }
+
+    fn launch_groups(
+        &self,
+        stream: &stream::Schedule<'a, 'n>,
+        host: &Builder<'a>,
+        launcher: &Launcher<'a, '_>,
+    ) {
+        let (nest, register_lanes) = (self.nest, stream.register_lanes());
+        let (&length, outer) = nest.extents.split_last().expect("there is a loop");
+        let (levels, last): (Vec<_>, _) = ((0..outer.len()).collect(), outer.len());
+        let group = host.min(host.max(host.divide(GROUP_ELEMENTS, length), 1), MAX_GROUP_ROWS);
+        // Kept rows start at cache lines.
+        let pitch = host.multiply(host.divide_up(length, 16), 16);
+        let capacity = host.multiply(group, pitch).as_static().unwrap_or(MAX_LENGTH) as usize;
+        let grain = host.divide_up(nest.elements_per_grain(register_lanes), length);
+        let (rows, traffic) = (host.product(outer), stream.traffic(host, launcher, false));
+        let prefetches =
+            host.multiply(rows, length).as_static().is_none_or(|size| size >= PREFETCHED_ELEMENTS);
+        launcher.launch(host, rows, grain, &nest.written(), |builder, [begin, end]| {
+            let buffer = |id: Id, length| {
+                (
+                    id,
+                    stack_buffer(
+                        launcher.rewriter,
+                        builder.block(),
+                        nest.kernel.type_of(id),
+                        length,
+                    ),
+                )
+            };
+            let results: Vec<_> = (self.steps.iter())
+                .map(|&(id, kept)| Results {
+                    totals: buffer(id, MAX_GROUP_ROWS as usize),
+                    kept: kept.map(|id| buffer(id, capacity)),
+                })
+                .collect();
+            let root = Scope::root(nest, builder);
+            builder.for_loop([begin, end, group], |builder, first| {
+                let count = match group {
+                    Index::Static(1) => group,
+                    _ => builder.min(group, builder.subtract(end, first)),
+                };
+                let enter =
+                    |builder: &Builder<'a>, root: &Scope<'a, 'n>, row, earlier: &[Results<'a>]| {
+                        let mut scope = root.clone();
+                        for &Results { totals: (id, totals), kept } in earlier {
+                            scope.set(builder, id, builder.read(totals, &[row]));
+                            if let Some((id, buffer)) = kept {
+                                scope.keep(id, buffer, builder.multiply(row, pitch));
+                            }
+                        }
+                        scope.enter_all(builder, &levels, builder.add(first, row))
+                    };
+                for (step, &Results { totals: (id, totals), kept }) in results.iter().enumerate() {
+                    builder.repeat(count, |builder, row| {
+                        let scope = enter(builder, &root.before(id), row, &results[..step]);
+                        let visit = |builder: &Builder<'a>, scope: &Scope<'a, '_>, start, lanes| {
+                            if let Some((id, buffer)) = kept {
+                                let place = builder.add(builder.multiply(row, pitch), start);
+                                builder.store(scope.value(id), buffer, place);
+                            }
+                            if prefetches && step + 1 == results.len() {
+                                self.prefetch(
+                                    builder,
+                                    scope,
+                                    (group, lanes),
+                                    !traffic.may_stream(),
+                                );
+                            }
+                        };
+                        let total = Along { register_lanes }.long_row(builder, &scope, id, &visit);
+                        builder.store(total, totals, row);
+                    });
+                }
+                builder.repeat(count, |builder, row| {
+                    let scope = enter(builder, &root, row, &results);
+                    stream.blocks(
+                        builder,
+                        &scope,
+                        [0.into(), nest.extents[last]],
+                        &traffic,
+                        launcher,
+                    );
+                });
+            });
+            traffic.finish(builder);
+        });
+    }
+
+    /// Asks for these lanes of the next group's inputs, and of this one's outputs.
+    fn prefetch(
+        &self,
+        builder: &Builder<'a>,
+        scope: &Scope<'a, '_>,
+        (group, lanes): (Index<'a>, usize),
+        outputs: bool,
+    ) {
+        let (nest, level) = (self.nest, self.nest.extents.len() - 2);
+        for access in nest.dense_accesses() {
+            let is_output = access >= nest.first_output;
+            let ahead = builder.multiply(group, nest.accesses[access].steps[level].value);
+            if outputs || !is_output {
+                scope.prefetch(builder, access, if is_output { 0.into() } else { ahead }, lanes);
+            }
+        }
+    }
+}
+
+/// The term or one of its factors, if it is costly and the row needs it again.
+fn worth_keeping(nest: &Nest, fold: &Fold, earlier: &[(Id, Option<Id>)]) -> Option<Id> {
+    let (nodes, last) = (&nest.kernel.nodes, nest.extents.len() - 1);
+    let is_needed_again = |id: Id| {
+        nodes[fold.id + 1..].iter().any(|user| user.operands().contains(&id))
+            || nest.kernel.results.contains(&id)
+    };
+    let cost = |id: Id| {
+        let mut is_needed = vec![false; id + 1];
+        is_needed[id] = true;
+        let mut cost = 0;
+        for id in (0..=id).rev() {
+            let is_kept = earlier.iter().any(|step| step.1 == Some(id));
+            if is_needed[id] && nest.loops_of(id) >> last != 0 && !is_kept {
+                cost += nodes[id].cost() + usize::from(matches!(nodes[id], Node::Read(..)));
+                nodes[id].operands().iter().for_each(|&operand| is_needed[operand] = true);
+            }
+        }
+        cost
+    };
+    [fold.term].into_iter().chain(fold.factors.into_iter().flatten()).find(|&id| {
+        nest.kernel.type_of(id).as_float().is_some() && is_needed_again(id) && cost(id) >= KEPT_COST
+    })
+}
