@@ -1,44 +1,85 @@
-# RUN: %python %s --count 60 --ways static:threads dynamic:host folded:host
-# RUN: %python %s --first 60 --count 90 --rotate --ways unfused:host static:partitioned static:gpu
+# RUN: %python %s --count 90 --ways static:threads dynamic:host folded:host
+# RUN: %python %s --first 90 --count 90 --ways unfused:host static:partitioned static:gpu
 """Random graphs over all ops and types give NumPy's values, however they are written and run.
 
 A graph that fails is reduced and printed. Keep it in reduced.py once it is fixed.
 """
 
 import argparse
+import itertools
+import multiprocessing
 import sys
+from collections import Counter
 
-from differential import themes
+from differential import nodes, themes
+from differential.text import FORMS
 from differential.ways import MACHINES, Way
 
+#: So many graphs share a compilation.
 BATCH = 30
+#: The interpreter would take seconds for one graph of the other themes.
+GPU_THEMES = ["anything", "layouts"]
+WAYS = """
+    static:host static:avx2 static:threads static:guarded static:guarded-avx2 static:partitioned
+    static:gpu unfused:host unfused:avx2 folded:host folded:avx2
+    dynamic:threads dynamic:guarded dynamic:guarded-avx2 dynamic:partitioned dynamic:gpu
+"""
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--first", type=int, default=0, help="the seed of the first graph")
-parser.add_argument("--count", type=int, required=True)
-parser.add_argument(
-    "--ways",
-    type=Way.parse,
-    nargs="+",
-    required=True,
-    metavar="FORM:MACHINE",
-    help=f"static, unfused, folded or dynamic, on {', '.join(MACHINES)}",
-)
-parser.add_argument("--rotate", action="store_true", help="run each batch in only the next way")
-arguments = parser.parse_args()
 
-end, failed = arguments.first + arguments.count, 0
-for index, first in enumerate(range(arguments.first, end, BATCH)):
-    graphs = {f"graph {seed}": themes.graph(seed) for seed in range(first, min(first + BATCH, end))}
-    for way in (
-        [arguments.ways[index % len(arguments.ways)]] if arguments.rotate else arguments.ways
-    ):
-        reports = way.failures(graphs)
-        failed += len(reports)
-        print(
-            *reports,
-            f"{len(graphs)} graphs from {first}, as {way}: {len(reports)} failed",
-            sep="\n",
-            flush=True,
-        )
-sys.exit(failed > 0)
+def kinds_of_weights(graph):
+    """Of its matmuls and convolutions."""
+    products = [x for x in nodes.ancestry(graph) if x.op == "matmul" or x.op.startswith("conv")]
+    return {"constant" if x.operands[1].op == "constant" else "variable" for x in products}
+
+
+def run(batch):
+    """Reports on the graphs that fail, and a tally."""
+    seeds, way, names = batch
+    names = names or (GPU_THEMES if way.machine == "gpu" else list(themes.THEMES))
+    graphs, tally = {}, Counter({f"run as {way}": len(seeds)})
+    for seed in seeds:
+        name = themes.theme_of(seed, names)
+        graphs[f"graph {seed} of {name}"] = graph = themes.graph(name, seed)
+        tally[f"of the theme {name}"] += 1
+        if way.form != "folded":
+            tally.update(f"with {kind} weights" for kind in kinds_of_weights(graph))
+    return way.failures(graphs), tally
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first", type=int, default=0, help="the seed of the first graph")
+    parser.add_argument("--count", type=int, default=50_000, help="the number of graphs")
+    parser.add_argument(
+        "--ways",
+        type=Way.parse,
+        nargs="+",
+        default=list(map(Way.parse, WAYS.split())),
+        metavar="FORM:MACHINE",
+        help=f"each {BATCH} graphs take the next: {', '.join(FORMS)}, on {', '.join(MACHINES)}",
+    )
+    parser.add_argument("--themes", nargs="+", choices=themes.THEMES, help="the kinds of graph")
+    parser.add_argument("--jobs", type=int, default=1, help="the number of processes")
+    return parser.parse_args()
+
+
+def main():
+    arguments = parse_arguments()
+    seeds = range(arguments.first, arguments.first + arguments.count)
+    batches = [
+        (seeds[start : start + BATCH], way, arguments.themes)
+        for start, way in zip(range(0, len(seeds), BATCH), itertools.cycle(arguments.ways))
+    ]
+    total, failed = Counter(), 0
+    with multiprocessing.Pool(arguments.jobs) as pool:
+        for (own, way, _), (reports, tally) in zip(batches, pool.imap(run, batches), strict=True):
+            total += tally
+            failed += len(reports)
+            print(*reports, f"up to {own[-1]}, as {way}: {failed} failed", sep="\n", flush=True)
+    for what, count in sorted(total.items()):
+        print(f"{count:7} {what}")
+    return failed > 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

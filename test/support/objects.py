@@ -1,4 +1,4 @@
-"""Runs MLIR text as an object file on NumPy arrays, with a guard page after every buffer.
+"""Runs MLIR text as an object file on NumPy arrays, with guard pages around every buffer.
 
 `on_aarch64` needs the lit features `qemu-aarch64` and `aarch64-linux-gnu-gcc`, and the others
 `x86-64`.

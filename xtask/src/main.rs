@@ -12,7 +12,8 @@ use anyhow::Result;
 use clap::Parser;
 
 use crate::tasks::{
-    accuracy, bench, demo, docs, gpu_bundle, lit, onnx_models, onnx_tests, test, tosa_reference,
+    accuracy, bench, demo, differential, docs, gpu_bundle, lit, onnx_models, onnx_tests, test,
+    tosa_reference,
 };
 use crate::workspace::Workspace;
 
@@ -34,6 +35,8 @@ enum Task {
     OnnxTests(onnx_tests::Arguments),
     /// Compare whole networks with ONNX Runtime
     OnnxModels(onnx_models::Arguments),
+    /// Compare random graphs with NumPy, in every way that they can run
+    Differential(differential::Arguments),
     /// Compare resizes with Arm's TOSA reference model
     TosaReference(tosa_reference::Arguments),
     /// Pack GPU checks and benchmarks that need only a driver and Python
@@ -57,6 +60,7 @@ fn run(task: Task) -> Result<()> {
     match task {
         Task::Setup => Ok(()),
         Task::Accuracy(arguments) => accuracy::run(&workspace, &arguments),
+        Task::Differential(arguments) => differential::run(&workspace, &arguments),
         Task::Docs(arguments) => docs::run(&workspace, &arguments),
         Task::GpuBundle(arguments) => gpu_bundle::run(&workspace, &arguments),
         Task::OnnxTests(arguments) => onnx_tests::run(&workspace, &arguments),

@@ -3,6 +3,7 @@
 pub mod accuracy;
 pub mod bench;
 pub mod demo;
+pub mod differential;
 pub mod docs;
 pub mod gpu_bundle;
 pub mod lit;

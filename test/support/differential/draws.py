@@ -52,8 +52,9 @@ def elements_of(op):
 class Chance(random.Random):
     """A graph that is being drawn, whose new extents are among `extents`."""
 
-    def __init__(self, seed, extents, max_size):
+    def __init__(self, seed, extents, max_size, constants=(0.4,)):
         super().__init__(seed)
+        self.constants = self.choice(constants)
         self.arrays = np.random.default_rng(self.getrandbits(64))
         self.extents, self.max_size, self.nodes = extents, max_size, []
 
@@ -85,7 +86,7 @@ class Chance(random.Random):
         return tuple(shape)
 
     def leaf(self, array):
-        return nodes.leaf(array, "constant" if self.chance(0.4) else "input")
+        return nodes.leaf(array, "constant" if self.chance(self.constants) else "input")
 
     def data(self, shape, element, scale=1.0):
         shape = self.fit(shape)

@@ -7,6 +7,7 @@ from harness import ELEMENTS, tensor
 
 from .nodes import Node, ancestry
 
+FORMS = ("static", "unfused", "folded", "dynamic")
 #: Attributes that are written before the operands.
 KEYWORDS = ("mode", "reduction")
 

@@ -21,6 +21,8 @@ ATTEMPTS = 400
 
 @dataclass(frozen=True)
 class Theme:
+    #: How many graphs in a thousand have it.
+    share: int
     #: An op is drawn from one of these lists.
     ops: list
     elements: tuple
@@ -28,42 +30,99 @@ class Theme:
     shapes: list
     extents: list
     max_size: int
+    max_ops: int = 6
+    #: The chance that a new operand is a constant is one of these, for a whole graph.
+    constants: tuple = (0, 0.4, 0.4, 1)
 
 
-ANYTHING = Theme(
-    [STRUCTURED, STRUCTURED, list(oracle.OPS)],
-    oracle.TYPES + ("f32",) * 6,
-    [[SMALL] * rank for rank in [0, 1, 2, 2, 3, 3, 4, 4, 5]],
-    SMALL,
-    4000,
-)
 MOSTLY_F32 = ("f32",) * 12 + ("f16", "bf16", "f64", "i32")
-IMAGES = Theme(
-    [
-        ["conv2d"] * 6 + ["conv2d_transpose", "max_pool2d", "avg_pool2d", "adaptive_avg_pool2d"],
-        EPILOGUES,
-        ["conv2d", "batch_norm", "group_norm", "resize", "pad", "mean", *MOVES],
-    ],
-    MOSTLY_F32,
-    [[[1, 1, 2], TILED[:-3], *[[1, 4, 5, 7, 8, 9, 12, 14, 17, 28]] * 2]],
-    TILED[:-2],
-    60_000,
-)
-SEQUENCES = Theme(
-    [
-        ["matmul", "matmul", "matmul", "softmax", "layer_norm", "rms_norm", "attention"],
-        EPILOGUES,
-        ["matmul", "permute_dims", "split", "take", "sum", "max", "mean", "argmax", *MOVES],
-    ],
-    MOSTLY_F32,
-    [
-        [TILED, [*TILED, 260, 520]],
-        [[1, 2, 3], TILED, TILED],
-        [[1, 2], TILED[:-4], [1, 2, 3], TILED[:-4]],
-    ],
-    TILED,
-    40_000,
-)
+ROW_OPS = ["softmax", "layer_norm", "rms_norm", "sum", "max", "mean", "argmax"]
+FEW = [1, 1, 2, 3, 4, 6, 16, 18]
+#: Enough channels and pixels for Winograd's algorithm, with either size of patch.
+CHANNELS, PIXELS = [16, 16, 17, 20, 24, 31, 32, 33, 48], [9, 12, 13, 14, 16, 21, 23, 24, 26]
+#: Past the blocks that products and transpositions are cut into.
+LONG = [1, 7, 33, 70, 130, 257, 300, 520, 1030, 2100]
+NETWORK_OPS = [["conv2d"], ["conv2d"], EPILOGUES, ["max_pool2d", "concat", "pad", *EPILOGUES]]
+
+THEMES = {
+    "anything": Theme(
+        600,
+        [STRUCTURED, STRUCTURED, list(oracle.OPS)],
+        oracle.TYPES + ("f32",) * 6,
+        [[SMALL] * rank for rank in [0, 1, 2, 2, 3, 3, 4, 4, 5]],
+        SMALL,
+        4000,
+    ),
+    "layouts": Theme(
+        150,
+        [
+            ["permute_dims"],
+            ["permute_dims", "reshape", "reshape", "expand_dims", "squeeze"],
+            ["pad", "concat", "concat", "strided_slice", "resize", "flip", "broadcast_to"],
+            ["add", "add", "relu", "multiply", "astype"],
+            ["matmul", "matmul", "conv1d", "conv2d", "max_pool2d", "sum", "max", "softmax"],
+        ],
+        MOSTLY_F32 + ("i8", "i16"),
+        [[FEW] * rank for rank in [2, 3, 4]],
+        FEW,
+        8000,
+        max_ops=8,
+    ),
+    "sequences": Theme(
+        120,
+        [
+            ["matmul", "matmul", "matmul", "softmax", "layer_norm", "rms_norm", "attention"],
+            EPILOGUES,
+            ["matmul", "permute_dims", "split", "take", "sum", "max", "mean", "argmax", *MOVES],
+        ],
+        MOSTLY_F32,
+        [
+            [TILED, [*TILED, 260, 520]],
+            [[1, 2, 3], TILED, TILED],
+            [[1, 2], TILED[:-4], [1, 2, 3], TILED[:-4]],
+        ],
+        TILED,
+        40_000,
+    ),
+    "images": Theme(
+        90,
+        [
+            ["conv2d"] * 6
+            + ["conv2d_transpose", "max_pool2d", "avg_pool2d", "adaptive_avg_pool2d"],
+            EPILOGUES,
+            ["conv2d", "batch_norm", "group_norm", "resize", "pad", "mean", *MOVES],
+        ],
+        MOSTLY_F32,
+        [[[1, 1, 2], TILED[:-3], *[[1, 4, 5, 7, 8, 9, 12, 14, 17, 28]] * 2]],
+        TILED[:-2],
+        60_000,
+    ),
+    "winograd": Theme(
+        32,
+        NETWORK_OPS,
+        ("f32",) * 12 + ("f16",),
+        [[[1, 1, 2, 3], CHANNELS, PIXELS, PIXELS]],
+        CHANNELS,
+        50_000,
+        max_ops=4,
+        constants=(0.8, 1),
+    ),
+    "large": Theme(
+        8,
+        [["matmul"], ["matmul", "conv2d"], ["permute_dims", *ROW_OPS], EPILOGUES[:5], ["conv2d"]],
+        ("f32",) * 6 + ("f16",),
+        [
+            [LONG, LONG],
+            [[2, 3], LONG[:-2], LONG],
+            [[1, 2], [70, 130, 257], [7, 13, 14], [7, 13, 24]],
+            [[1], [16, 17], [101, 122], [127, 150]],
+        ],
+        [17, *LONG],
+        400_000,
+        max_ops=3,
+        constants=(0, 1, 1),
+    ),
+}
 
 
 def _start(draw, theme, element):
@@ -71,11 +130,15 @@ def _start(draw, theme, element):
     return nodes.leaf(draw.data(shape, element))
 
 
-def graph(seed):
-    """The results of up to six ops, most of which take the one before."""
-    theme = random.Random(f"theme {seed}").choice([ANYTHING] * 4 + [IMAGES, SEQUENCES])
-    draw = Chance(f"graph {seed}", theme.extents, theme.max_size)
-    length, element = draw.randint(2, 6), draw.choice(theme.elements)
+def theme_of(seed, names):
+    return random.Random(f"theme {seed}").choices(names, [THEMES[own].share for own in names])[0]
+
+
+def graph(name, seed):
+    """The results of a few ops, most of which take the one before."""
+    theme = THEMES[name]
+    draw = Chance(f"{name} {seed}", theme.extents, theme.max_size, theme.constants)
+    length, element = draw.randint(2, theme.max_ops), draw.choice(theme.elements)
     for _ in range(ATTEMPTS):
         with contextlib.suppress(UnsuitableError):
             if len(draw.nodes) < 2:
@@ -93,7 +156,7 @@ def one_op(op, element, seed):
     draw = Chance(f"{op} {element} {seed}", SMALL[seed % 2 :], 1500)
     for _ in range(ATTEMPTS):
         with contextlib.suppress(UnsuitableError):
-            return [draw.extend(op, _start(draw, ANYTHING, element))]
+            return [draw.extend(op, _start(draw, THEMES["anything"], element))]
     raise AssertionError(f"nothing could be drawn for {op} on {element}")
 
 

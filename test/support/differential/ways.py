@@ -12,7 +12,7 @@ import objects
 
 from . import nodes
 from .estimates import UnsuitableError
-from .text import Module
+from .text import FORMS, Module
 
 #: One fault may fail many graphs, and reducing each takes a dozen compilations.
 MAX_REPORTS = 3
@@ -60,14 +60,17 @@ MACHINES = {
 
 
 class Way(NamedTuple):
-    """One of `Module`'s forms, on one of `MACHINES`."""
+    """One of `FORMS`, on one of `MACHINES`."""
 
     form: str
     machine: str
 
     @classmethod
     def parse(cls, text):
-        return cls(*text.split(":"))
+        form, machine = text.split(":")
+        if form not in FORMS or machine not in MACHINES:
+            raise ValueError(f"{text} is no way to run a graph")
+        return cls(form, machine)
 
     def __str__(self):
         return ":".join(self)

@@ -1,0 +1,22 @@
+//! The long run of the differential tests; see docs/differential-testing.md.
+
+use std::ffi::OsString;
+use std::thread;
+
+use anyhow::Result;
+
+use super::docs::script;
+use crate::workspace::Workspace;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// `--count N`, `--first SEED`, `--ways FORM:MACHINE…`, `--themes NAME…` and `--jobs N`
+    #[arg(allow_hyphen_values = true)]
+    options: Vec<OsString>,
+}
+
+pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
+    workspace.build()?;
+    let jobs = format!("--jobs={}", thread::available_parallelism()?);
+    Ok(script(workspace, "test/ops/random_graphs.py")?.arg(jobs).args(&arguments.options).run()?)
+}
