@@ -32,24 +32,6 @@ func.func @unranked(%x: tensor<*xf32>) {
 
 // -----
 
-func.func @reshape(%x: tensor<4xf32>) {
-  %s = tosa.const_shape {values = dense<2> : tensor<2xindex>} : () -> !tosa.shape<2>
-  // expected-error @+1 {{only where it adds leading dimensions of extent 1}}
-  %0 = tosa.reshape %x, %s : (tensor<4xf32>, !tosa.shape<2>) -> tensor<2x2xf32>
-  return
-}
-
-// -----
-
-func.func @tile(%x: tensor<4xf32>) {
-  %s = tosa.const_shape {values = dense<2> : tensor<1xindex>} : () -> !tosa.shape<1>
-  // expected-error @+1 {{only where it repeats dimensions of extent 1}}
-  %0 = tosa.tile %x, %s : (tensor<4xf32>, !tosa.shape<1>) -> tensor<8xf32>
-  return
-}
-
-// -----
-
 // Upstream accepts the rest, and then reads out of bounds, makes invalid IR or exits with 0.
 func.func @batch(%x: tensor<1x1x2x1xf32>) -> tensor<2x1x4x1xf32> {
   %s = tosa.const_shape {values = dense<[1, 1, 4, 2]> : tensor<4xindex>} : () -> !tosa.shape<4>

@@ -118,12 +118,16 @@ def check(outputs):
         np.testing.assert_allclose(output, expected, rtol=tolerance, err_msg=text, strict=True)
 
 
-check(harness.run(finish(), inputs, results=len(results)))
+x = sample("i16")
+for op, function, entries in [("reshape", np.reshape, [4, -1, 2]), ("tile", np.tile, [3, 2])]:
+    types = f"{type_of(x)}, !dims.shape<{len(entries)}>"
+    expect(f"graph.{op} {name_of(x)[0]}, {shape(entries)} : ({types}) ->", function(x, entries))
 
-# These need reshapes that do not convert back. The sums are exact, or wrap.
+# The sums are exact, or wrap.
 for dtype in (np.int8, np.float16, np.float32):
     for shapes in [((2, 3), (3, 4)), ((2, 1, 2, 3), (5, 3, 4)), (3, (2, 3, 4)), ((2, 3), 3)]:
         add("matmul", np.matmul, *(generator.integers(-12, 12, s).astype(dtype) for s in shapes))
 
+check(harness.run(finish(), inputs, results=len(results)))
 passes = f"tosa-validate{{strict-op-spec-alignment}},{mlir_runner.TOSA_TO_LINALG}"
 check(mlir_runner.run(mlir_runner.transform("mlir-opt", passes, finish()), inputs))

@@ -5,7 +5,7 @@ mod shapes;
 
 use super::{TARGET, element_of};
 use ferrolect_dialects::dims::ShapeType;
-use ferrolect_dialects::graph::ConstantOp;
+use ferrolect_dialects::graph::{ConstantOp, PermuteDimsOp, TileOp};
 use ferrolect_framework::conversion::{Conversion, Converter};
 use ferrolect_framework::prelude::*;
 use rustc_hash::FxHashSet;
@@ -63,15 +63,17 @@ fn convert<'a>(op: Op<'a>, converter: &Converter<'a, '_>) -> Result<Value<'a>> {
             Ok(ConstantOp::build(converter, op.result(0).ty(), values).output())
         }
         "tosa.resize" => shapes::resize(op, converter),
-        "tosa.reshape" | "tosa.tile" => shapes::broadcast(op, converter),
+        "tosa.reshape" => Ok(shapes::reshape(op, converter)),
+        "tosa.tile" => {
+            let repeats = converter.convert(op.operand(1));
+            Ok(TileOp::build(converter, op.result(0).ty(), op.operand(0), repeats).output())
+        }
         "tosa.transpose" => {
             let axes =
                 op.attribute("perms").and_then(Attr::as_segment_sizes).ok_or("has no perms")?;
             let axes: Vec<_> = axes.into_iter().map(|axis| axis as i64).collect();
-            let permute = converter.op("graph.permute_dims").operands([op.operand(0)]);
-            Ok(permute
-                .attribute("axes", op.context().integers_attr(&axes))
-                .value(op.result(0).ty()))
+            Ok(PermuteDimsOp::build(converter, op.result(0).ty(), op.operand(0), Some(&axes))
+                .output())
         }
         "tosa.dim" => shapes::dimension(op, converter),
         name if name.ends_with("_shape") => shapes::compute(op, converter),

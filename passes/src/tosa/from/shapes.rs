@@ -3,7 +3,7 @@
 use super::elementwise::Steps;
 use super::{NO_COUNTERPART, constant_integer, has_case};
 use ferrolect_dialects::dims::{ArithmeticKind, ConstOp, ShapeType, known_entries};
-use ferrolect_dialects::graph::{ConstantOp, ElementwiseKind};
+use ferrolect_dialects::graph::{ConstantOp, ElementwiseKind, ReshapeOp};
 use ferrolect_dialects::image::{ResizeMode, ResizeOp};
 use ferrolect_framework::conversion::Converter;
 use ferrolect_framework::prelude::*;
@@ -124,38 +124,15 @@ fn power_of_two<'a>(
     Ok(builder.value("dims.from_tensor", &[computed], shape.ty()))
 }
 
-/// `tosa.reshape` and `tosa.tile`, in the forms that prepare or spell out a broadcast.
-pub fn broadcast<'a>(op: Op<'a>, converter: &Converter<'a, '_>) -> Result<Value<'a>> {
+/// `tosa.reshape`. That of a constant is one too, since a shift or a zero point has to be.
+pub fn reshape<'a>(op: Op<'a>, converter: &Converter<'a, '_>) -> Value<'a> {
     let (input, result) = (op.operand(0), op.result(0).ty());
-    let is_reshape = op.name() == "tosa.reshape";
-    let constant = input.constant().and_then(Attr::as_elements);
-    if let Some(values) = constant.filter(|_| is_reshape && result.static_shape().is_some()) {
-        return Ok(ConstantOp::build(converter, result, values.with_type(result).into()).output());
-    }
-    let target = || {
-        let (from, given) =
-            (input.ty().shape()?, known(&entries(converter.convert(op.operand(1))))?);
-        let own = extents(converter, input, from.len());
-        if is_reshape {
-            let (added, kept) = given.split_at(given.len().checked_sub(from.len())?);
-            let keeps = kept.iter().zip(&from).all(|(&to, &from)| to == -1 || Some(to) == from);
-            (keeps && added.iter().all(|&extent| extent == 1))
-                .then(|| [vec![Entry::Known(1); added.len()], own].concat())
-        } else {
-            let repeat = |(extent, times)| match (extent, times) {
-                (_, 1) => Some(extent),
-                (Entry::Known(1), 2..) => Some(Entry::Known(times)),
-                _ => None,
-            };
-            own.into_iter().zip(given).map(repeat).collect()
+    match input.constant().and_then(Attr::as_elements) {
+        Some(values) if result.element_count() == input.ty().element_count() => {
+            ConstantOp::build(converter, result, values.with_type(result).into()).output()
         }
-    };
-    let target: Vec<_> = target().ok_or(if is_reshape {
-        "can be converted only where it adds leading dimensions of extent 1, or reshapes a constant"
-    } else {
-        "can be converted only where it repeats dimensions of extent 1"
-    })?;
-    Ok(converter.value("graph.broadcast_to", &[input, assemble(converter, &target)], result))
+        _ => ReshapeOp::build(converter, result, input, converter.convert(op.operand(1))).output(),
+    }
 }
 
 /// `tosa.resize`. Upstream lets an input extent of 1 give any output extent, whatever the scale.

@@ -45,7 +45,7 @@ impl<'a> Tosa<'a> {
     }
 
     /// Repeats a static tensor.
-    pub fn broadcast(&self, x: Value<'a>, shape: &[i64]) -> Value<'a> {
+    pub fn repeat(&self, x: Value<'a>, shape: &[i64]) -> Value<'a> {
         let (x, r#type) = (self.with_rank(x, shape.len()), tensor_like(x, shape));
         if x.ty() == r#type {
             return x;

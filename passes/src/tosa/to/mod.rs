@@ -8,7 +8,7 @@ use crate::{Level, ValidateImage};
 use builder::Tosa;
 use ferrolect_dialects::dims::known_entries;
 use ferrolect_dialects::graph::{
-    BroadcastToOp, ConstantOp, ElementwiseOp, MatmulOp, PermuteDimsOp,
+    BroadcastToOp, ConstantOp, ElementwiseOp, MatmulOp, PermuteDimsOp, ReshapeOp, TileOp,
 };
 use ferrolect_dialects::image::{ResizeMode, ResizeOp};
 use ferrolect_dialects::is_own_dialect;
@@ -81,7 +81,11 @@ impl ConvertToTosa {
                 ValidateImage { level: self.level }.check(op)?;
                 resize(op)
             } else if let Some(op) = op.cast::<BroadcastToOp>() {
-                broadcast_to(op)
+                repeat(op.input(), op.shape(), op.output())
+            } else if let Some(op) = op.cast::<TileOp>() {
+                repeat(op.input(), op.repeats(), op.output())
+            } else if let Some(op) = op.cast::<ReshapeOp>() {
+                reshape(op)
             } else if let Some(op) = op.cast::<ConstantOp>() {
                 Ok(Box::new(move |tosa: &Tosa<'a>| tosa.constant(op.value())) as Recipe)
             } else if let Some(op) = op.cast::<MatmulOp>() {
@@ -171,11 +175,19 @@ fn resize<'a>(op: ResizeOp<'a>) -> Result<Recipe<'a>> {
     }))
 }
 
-fn broadcast_to<'a>(op: BroadcastToOp<'a>) -> Result<Recipe<'a>> {
-    ensure!(element_of(op.input())?.scalar != ScalarType::I48, "TOSA cannot tile i48");
+/// A broadcast or a tiling.
+fn repeat<'a>(input: Value<'a>, shape: Value<'a>, output: Value<'a>) -> Result<Recipe<'a>> {
+    ensure!(element_of(input)?.scalar != ScalarType::I48, "TOSA cannot tile i48");
+    constant_shape(shape, "shape")?;
+    let (_, to) = (static_shape(input)?, static_shape(output)?);
+    Ok(Box::new(move |tosa| tosa.repeat(input, &to)))
+}
+
+fn reshape<'a>(op: ReshapeOp<'a>) -> Result<Recipe<'a>> {
+    ensure!(element_of(op.input())?.scalar != ScalarType::I48, "TOSA cannot reshape i48");
     constant_shape(op.shape(), "shape")?;
     let (_, to) = (static_shape(op.input())?, static_shape(op.output())?);
-    Ok(Box::new(move |tosa| tosa.broadcast(op.input(), &to)))
+    Ok(Box::new(move |tosa| tosa.reshape(op.input(), &to)))
 }
 
 fn transpose<'a>(op: PermuteDimsOp<'a>) -> Result<Recipe<'a>> {
@@ -217,7 +229,7 @@ fn matmul<'a>(op: MatmulOp<'a>, level: Level) -> Result<Recipe<'a>> {
     Ok(Box::new(move |tosa| {
         let [lhs, rhs] = [(op.lhs(), left), (op.rhs(), right)].map(|(operand, own)| {
             let matrix = &own[own.len() - 2..];
-            let all = tosa.broadcast(tosa.reshape(operand, &own), &[&batch, matrix].concat());
+            let all = tosa.repeat(tosa.reshape(operand, &own), &[&batch, matrix].concat());
             tosa.reshape(all, &[count, matrix[0], matrix[1]])
         });
         let zero = tosa.splat(element, 1, 0);
