@@ -48,6 +48,7 @@ folders! {
     dims::ArithmeticOp, dims::ConcatOp, dims::FromTensorOp, dims::OfOp, dims::SliceOp,
     dims::ToTensorOp, graph::ArangeOp, graph::BroadcastToOp, graph::ConcatOp, graph::ElementwiseOp,
     graph::FlipOp, graph::GatherElementsOp, graph::GatherNdOp, graph::MatmulOp, graph::PadOp,
-    graph::PermuteDimsOp, graph::ReduceOp, graph::ReshapeOp, graph::StridedSliceOp, graph::TakeOp,
-    graph::TileOp, graph::UnitAxesOp,
+    graph::PermuteDimsOp, graph::ReduceOp, graph::ReshapeOp, graph::ScanOp, graph::ScatterElementsOp,
+    graph::ScatterNdOp, graph::SearchOp, graph::StridedSliceOp, graph::TakeOp, graph::TileOp,
+    graph::UnitAxesOp,
 }

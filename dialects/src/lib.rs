@@ -3,6 +3,7 @@
 //! What an op computes, and what it requires of its shapes, is stated once as scalar expressions.
 //! Verifiers and folders evaluate those; conversions emit the same ones as IR.
 
+mod axes;
 mod check;
 pub mod dims;
 mod element;
@@ -13,11 +14,12 @@ mod inference;
 mod ranges;
 mod rule;
 
+pub use axes::{dimension, dimensions, pick, place, with_last};
 pub use check::{Check, Checks, evaluate, known_value};
 pub use element::Element;
 pub use folding::folded;
 pub use inference::{InferShape, inferred_type, inferred_types};
-pub use rule::{ShapeRule, Shapes, dimension, dimensions};
+pub use rule::{ShapeRule, Shapes};
 
 use ferrolect_framework::Dialect;
 

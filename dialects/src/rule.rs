@@ -81,22 +81,3 @@ pub(crate) fn require_one_element_type(operands: &[Value], results: &[Value]) ->
     }
     Ok(())
 }
-
-/// The dimension that `axis` names, counting from the end if it is negative.
-pub fn dimension(axis: i64, rank: usize) -> Result<usize> {
-    let rank = rank as i64;
-    ensure!((-rank..rank).contains(&axis), "axis {axis} is out of range for rank {rank}");
-    Ok(axis.rem_euclid(rank) as usize)
-}
-
-/// The dimensions that `axes` name, in that order, or else all of them.
-pub fn dimensions(axes: Option<&[i64]>, rank: usize) -> Result<Vec<usize>> {
-    let Some(axes) = axes else { return Ok((0..rank).collect()) };
-    let mut found = Vec::new();
-    for &axis in axes {
-        let next = dimension(axis, rank)?;
-        ensure!(!found.contains(&next), "axes {axes:?} name dimension {next} twice");
-        found.push(next);
-    }
-    Ok(found)
-}

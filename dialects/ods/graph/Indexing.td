@@ -55,7 +55,6 @@ class Graph_ScatterOp<string mnemonic, dag attributes, string what> : Graph_Rule
                             Graph_ScatterReductionAttr:$reduction), attributes);
   let results = (outs Graph_Tensor:$output);
   let assemblyFormat = "`` $reduction operands attr-dict `:` functional-type(operands, results)";
-  let hasFolder = 0;
 }
 
 def Graph_ScatterElementsOp : Graph_ScatterOp<"scatter_elements", (ins Graph_IntegerOr<"0">:$axis),

@@ -38,7 +38,6 @@ class Graph_SearchOp<string mnemonic, string what> : Graph_RuledOp<mnemonic, wha
   let arguments = (ins Graph_Tensor:$input, Graph_IntegerOr<"-1">:$axis, UnitAttr:$keepdims,
                        UnitAttr:$select_last_index);
   let results = (outs Graph_TensorOf<[I64], "i64">:$output);
-  let hasFolder = 0;
 }
 
 def Graph_ArgmaxOp : Graph_SearchOp<"argmax", "The index of the largest element">;
@@ -57,7 +56,6 @@ class Graph_ScanOp<string mnemonic, string what> : Graph_RuledOp<mnemonic, what>
   let arguments = (ins Graph_NumberTensor:$input, Graph_IntegerOr<"-1">:$axis, UnitAttr:$exclusive,
                        UnitAttr:$reverse);
   let results = (outs Graph_NumberTensor:$output);
-  let hasFolder = 0;
 }
 
 def Graph_CumsumOp : Graph_ScanOp<"cumsum", "The running sum">;

@@ -28,6 +28,13 @@ impl Combiner {
         kind.apply(&[a, b], element, element)
     }
 
+    /// Combines two columns of constants.
+    pub(super) fn evaluator(self, element: Element) -> Evaluator {
+        let program = Program::new();
+        let [a, b] = [0, 1].map(|index| program.argument(index, element.scalar));
+        Evaluator::new(self.apply(a, b, element)).expect("the default rules lower every op")
+    }
+
     /// The bits of what no elements combine to.
     pub fn identity(self, element: Element) -> u64 {
         let either = |float: f64, integer: fn(Element) -> i128| match element.is_float() {
@@ -65,6 +72,11 @@ impl Accumulation {
         let factors = factors.iter().map(|&factor| convert(factor, self.element, self.total));
         let term = factors.reduce(|a, b| a * b).expect("there is an operand");
         self.combiner.apply(total, term, self.total)
+    }
+
+    /// Constant totals in the operands' type.
+    pub(super) fn rounded(self, totals: &[u64]) -> Vec<u64> {
+        constant::map(totals, self.total.scalar, |total| convert(total, self.total, self.element))
     }
 
     /// The totals for constants. `loops` has the extents of the loops that remain and then of those

@@ -1,9 +1,11 @@
 //! `graph.constant`, and what the folders of other ops need to read and make constants.
 
 use super::ConstantOp;
+use crate::evaluate;
 use crate::folding::Known;
 use ferrolect_framework::ir::Elements;
 use ferrolect_framework::prelude::*;
+use ferrolect_scalar::{Expr, Program, ScalarType};
 use std::collections::HashSet;
 
 /// A folded result of up to this size is never worth a kernel.
@@ -30,6 +32,14 @@ pub(crate) fn is_static<'a>(op: Op<'a>, constants: Known<'a>) -> bool {
         true => value.ty().static_shape().is_some(),
         false => constants.get(value).is_some_and(|told| value.constant() == Some(told)),
     })
+}
+
+/// The shape and values of the first operand of `op`, if that is constant and like its result small.
+pub(crate) fn small_input<'a>(op: Op<'a>, constants: Known<'a>) -> Option<(Vec<i64>, Vec<u64>)> {
+    let (input, r#type) = (constants.get(op.operand(0))?.as_elements()?, op.operand(0).ty());
+    let shape =
+        r#type.static_shape().filter(|_| is_small(r#type) && is_small(op.result(0).ty()))?;
+    Some((shape, values(input)))
 }
 
 /// Whether `op`'s result is small, or no larger than the constants that folding it would free.
@@ -79,6 +89,15 @@ pub fn broadcast_values(constant: Elements, shape: &[i64]) -> Vec<u64> {
         run *= extent as usize;
     }
     values
+}
+
+/// `function` of each of `values`, which are of type `scalar`.
+pub fn map(
+    values: &[u64],
+    scalar: ScalarType,
+    function: impl for<'p> FnOnce(Expr<'p>) -> Expr<'p>,
+) -> Vec<u64> {
+    evaluate(function(Program::new().argument(0, scalar)), &[values])
 }
 
 /// A folder's answer for a tensor of these values, or of this one value.

@@ -1,11 +1,12 @@
 //! Gathers and scatters, whose positions come from a tensor of indices.
 
 use super::elementwise::element_of;
-use super::rearrange::{self, ReadIndex, Rearrange};
+use super::rearrange::{self, Grid};
 use super::{Combiner, GatherElementsOp, GatherNdOp, ScatterElementsOp, ScatterNdOp};
 use super::{ScatterReduction, TakeOp, constant};
 use crate::folding::{Folder, Known};
 use crate::{Checks, ShapeRule, Shapes, dimension};
+use ferrolect_framework::ir::Elements;
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::{Expr, Program};
 use std::ops::Range;
@@ -115,13 +116,13 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// Where in the input the selection's element at `at` lies.
+    /// Where in the input the selection's element at `at` lies. `read` gives an index as an `i64`.
     pub fn source<'p>(
         self,
         checks: &Checks<'p>,
         shapes: &Shapes<'a, 'p>,
         at: &[Expr<'p>],
-        read: ReadIndex<'_, 'p>,
+        mut read: impl FnMut(&[Expr<'p>]) -> Expr<'p>,
     ) -> Result<Vec<Expr<'p>>> {
         let (axes, rank) = (self.axes(checks, shapes)?, shapes.of(self.indices).len());
         let (picked, rest): (Vec<_>, _) = match self.style {
@@ -150,22 +151,49 @@ pub trait Scatter<'a>: Select<'a> {
     fn combiner(self) -> Option<Combiner>;
 }
 
-fn fold_gather<'a>(
-    op: impl Select<'a> + Rearrange<'a>,
-    constants: Known<'a>,
-) -> Option<Folded<'a>> {
+/// The values of a static op's indices, if they are constant and in range.
+fn valid_indices<'a>(op: impl Select<'a>, constants: Known<'a>) -> Option<Elements<'a>> {
     let selection = op.selection();
-    constants.get(selection.input).filter(|_| constant::is_static(*op, constants))?;
+    let indices =
+        constants.get(selection.indices).filter(|_| constant::is_static(*op, constants))?;
     let program = Program::new();
     let checks = Checks::new(&program);
     let shapes = Shapes::known(*op, &checks)?;
     let indexed = selection.indexed(&checks, &shapes).ok()?;
-    let limits = selection.limits(constants.get(selection.indices)?, indexed.len())?;
-    for (limits, &extent) in limits.into_iter().zip(indexed) {
+    for (limits, &extent) in selection.limits(indices, indexed.len())?.into_iter().zip(indexed) {
         Selection::require_inside(&checks, limits.map(|limit| checks.constant(limit)), extent);
     }
-    checks.undecided().ok()?;
-    rearrange::fold(op, constants, Some(selection.indices), None)
+    checks.undecided().ok().and(indices.as_elements())
+}
+
+/// The offset in the input of each element that valid `indices` select, which make a `selected`.
+fn offsets<'a>(op: impl Select<'a>, indices: Elements, selected: Type) -> Option<Vec<u64>> {
+    let (selection, program, values) = (op.selection(), Program::new(), constant::values(indices));
+    let checks = Checks::new(&program);
+    let shapes = Shapes::known(*op, &checks)?;
+    let mut grid = Grid::new(&checks, &shapes, &selected.static_shape()?);
+    let at = grid.at.clone();
+    let source = selection
+        .source(&checks, &shapes, &at, |position| grid.read(selection.indices, &values, position));
+    Some(grid.offsets(selection.input, &source.ok()?))
+}
+
+fn fold_gather<'a>(op: impl Select<'a>, constants: Known<'a>) -> Option<Folded<'a>> {
+    let indices = constants.get(op.operand(0)).and_then(|_| valid_indices(op, constants))?;
+    rearrange::fold_copies(*op, constants, None, || offsets(op, indices, op.result(0).ty()))
+}
+
+fn fold_scatter<'a>(op: impl Scatter<'a>, constants: Known<'a>) -> Option<Folded<'a>> {
+    let (_, mut values) = constant::small_input(*op, constants)?;
+    let updates = constants.get(op.operand(2))?.as_elements();
+    let updates = updates.filter(|updates| constant::is_small(updates.ty()))?;
+    let places = offsets(op, valid_indices(op, constants)?, updates.ty())?;
+    let combine = op.combiner().map(|combiner| combiner.evaluator(element_of(op.result(0))));
+    for (place, update) in places.into_iter().zip(constant::values(updates)) {
+        let value = &mut values[place as usize];
+        *value = combine.as_ref().map_or(update, |it| it.evaluate(&[&[*value], &[update]])[0]);
+    }
+    Some(constant::folded(op.result(0).ty(), &values))
 }
 
 macro_rules! selections {
@@ -196,18 +224,6 @@ macro_rules! gathers {
 
             fn data(self) -> [Vec<Value<'a>>; 2] {
                 [vec![self.input()], self.results()]
-            }
-        }
-
-        impl<'a> Rearrange<'a> for $op<'a> {
-            fn source<'p>(
-                self,
-                checks: &Checks<'p>,
-                shapes: &Shapes<'a, 'p>,
-                at: &[Expr<'p>],
-                read: ReadIndex<'_, 'p>,
-            ) -> Result<Vec<Expr<'p>>> {
-                self.selection().source(checks, shapes, at, read)
             }
         }
 
@@ -250,6 +266,12 @@ macro_rules! scatters {
 
             fn data(self) -> [Vec<Value<'a>>; 2] {
                 [vec![self.input(), self.updates()], self.results()]
+            }
+        }
+
+        impl<'a> Folder<'a> for $op<'a> {
+            fn folded(self, constants: Known<'a>) -> Option<Folded<'a>> {
+                fold_scatter(self, constants)
             }
         }
 

@@ -1,8 +1,8 @@
 //! `graph.matmul`.
 
-use super::{Accumulation, Combiner, MatmulOp, broadcast, constant, convert, element_of};
+use super::{Accumulation, Combiner, MatmulOp, broadcast, constant, element_of};
 use crate::folding::{Folder, Known};
-use crate::{Checks, ShapeRule, Shapes, evaluate};
+use crate::{Checks, ShapeRule, Shapes};
 use ferrolect_framework::ir::Elements;
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::{Expr, Program};
@@ -100,8 +100,6 @@ impl<'a> Folder<'a> for MatmulOp<'a> {
         let operands = operands.into_iter().zip(product.loops).map(at_each_iteration);
         let sum = Accumulation::new(Combiner::Add, element_of(self.output()));
         let totals = sum.evaluate(&operands.collect::<Option<Vec<_>>>()?, [&shape, &[depth]]);
-        let program = Program::new();
-        let rounded = convert(program.argument(0, sum.total.scalar), sum.total, sum.element);
-        Some(constant::folded(r#type, &evaluate(rounded, &[&totals])))
+        Some(constant::folded(r#type, &sum.rounded(&totals)))
     }
 }

@@ -7,9 +7,6 @@ use crate::{Checks, ShapeRule, Shapes, evaluate};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::{Expr, Program, ScalarType};
 
-/// Gives the element of an op's `indices` at a position, as an `i64`.
-pub type ReadIndex<'r, 'p> = &'r mut dyn FnMut(&[Expr<'p>]) -> Expr<'p>;
-
 /// An op that copies each element of its result from its first operand.
 pub trait Rearrange<'a>: ShapeRule<'a> {
     /// Where the element at `at` comes from. The op's checks hold.
@@ -18,68 +15,88 @@ pub trait Rearrange<'a>: ShapeRule<'a> {
         checks: &Checks<'p>,
         shapes: &Shapes<'a, 'p>,
         at: &[Expr<'p>],
-        read: ReadIndex<'_, 'p>,
     ) -> Result<Vec<Expr<'p>>>;
 }
 
-/// The row-major offset of `position` in `shape`; negative if it lies outside.
-fn offset<'p>(checks: &Checks<'p>, position: &[Expr<'p>], shape: &[Expr<'p>]) -> Expr<'p> {
-    let start = (checks.constant(0), checks.constant(0).eq(0));
-    let (offset, is_inside) =
-        position.iter().zip(shape).fold(start, |so_far, (&index, &extent)| {
-            (so_far.0 * extent + index, so_far.1 & index.ult(extent))
-        });
-    is_inside.select(offset, -1)
+/// Evaluates positions in the operands of a static op, at every position of some shape.
+pub(super) struct Grid<'a, 'p> {
+    checks: &'p Checks<'p>,
+    shapes: &'p Shapes<'a, 'p>,
+    pub at: Vec<Expr<'p>>,
+    /// The values of each argument of the program, in row-major order.
+    columns: Vec<Vec<u64>>,
 }
 
-/// Folds a static op on a constant. Positions outside the input give `outside`, if there is one.
+impl<'a, 'p> Grid<'a, 'p> {
+    pub fn new(checks: &'p Checks<'p>, shapes: &'p Shapes<'a, 'p>, shape: &[i64]) -> Self {
+        let at = shape.iter().map(|&extent| checks.position(Some(extent))).collect();
+        let columns = (0..shape.len()).map(|axis| constant::iota(shape, axis)).collect();
+        Self { checks, shapes, at, columns }
+    }
+
+    /// The row-major offsets of `position` in `tensor`; negative where it lies outside.
+    pub fn offsets(&self, tensor: Value<'a>, position: &[Expr<'p>]) -> Vec<u64> {
+        let zero = self.checks.constant(0);
+        let (mut offset, mut is_inside) = (zero, zero.eq(0));
+        for (&index, &extent) in position.iter().zip(self.shapes.of(tensor)) {
+            (offset, is_inside) = (offset * extent + index, is_inside & index.ult(extent));
+        }
+        let columns: Vec<_> = self.columns.iter().map(Vec::as_slice).collect();
+        evaluate(is_inside.select(offset, -1), &columns)
+    }
+
+    /// The element at `position` of a tensor of signed integers with these values, as an `i64`.
+    pub fn read(&mut self, tensor: Value<'a>, values: &[u64], position: &[Expr<'p>]) -> Expr<'p> {
+        let look_up = |at: u64| element_of(tensor).scalar.sign_extend(values[at as usize]) as u64;
+        self.columns.push(self.offsets(tensor, position).into_iter().map(look_up).collect());
+        self.checks.unknown(ScalarType::I64)
+    }
+}
+
+/// Folds a static op. Positions outside the input give `outside`, if there is one.
 pub(super) fn fold<'a>(
     op: impl Rearrange<'a>,
     constants: Known<'a>,
-    indices: Option<Value<'a>>,
     outside: Option<u64>,
 ) -> Option<Folded<'a>> {
     let (input, r#type) = (op.operand(0), op.result(0).ty());
     let shape = r#type.static_shape().filter(|_| constant::is_static(*op, constants))?;
+    if input.ty() == r#type && moves_nothing(op, &shape)? {
+        return Some(input.into());
+    }
+    fold_copies(*op, constants, outside, || {
+        let program = Program::new();
+        let checks = Checks::new(&program);
+        let shapes = Shapes::known(*op, &checks)?;
+        let grid = Grid::new(&checks, &shapes, &shape);
+        Some(grid.offsets(input, &op.source(&checks, &shapes, &grid.at).ok()?))
+    })
+}
+
+fn moves_nothing<'a>(op: impl Rearrange<'a>, shape: &[i64]) -> Option<bool> {
     let program = Program::new();
     let checks = Checks::new(&program);
-    let shapes = Shapes::known(*op, &checks)?;
     let at: Vec<_> = shape.iter().map(|&extent| checks.position(Some(extent))).collect();
-    if indices.is_none() && input.ty() == r#type {
-        let source = op.source(&checks, &shapes, &at, &mut |_| checks.constant(0)).ok()?;
-        if source.into_iter().zip(&at).all(|(from, to)| checks.simplify(from).id() == to.id()) {
-            return Some(input.into());
-        }
-    }
-    let elements = constants.get(input)?.as_elements()?;
+    let source = op.source(&checks, &Shapes::known(*op, &checks)?, &at).ok()?;
+    Some(source.into_iter().zip(&at).all(|(from, to)| checks.simplify(from).id() == to.id()))
+}
+
+/// Folds a static op whose result has the elements of its first operand at `offsets`.
+pub(super) fn fold_copies<'a>(
+    op: Op<'a>,
+    constants: Known<'a>,
+    outside: Option<u64>,
+    offsets: impl FnOnce() -> Option<Vec<u64>>,
+) -> Option<Folded<'a>> {
+    let (elements, r#type) = (constants.get(op.operand(0))?.as_elements()?, op.result(0).ty());
     if let Some(value) = elements.splat().filter(|&value| outside.is_none_or(|it| it == value)) {
         return Some(constant::folded(r#type, &[value]));
     }
-    if !constant::is_worth_folding(*op, &[elements]) {
-        return None;
-    }
-    let table = match indices {
-        Some(indices) => constant::values(constants.get(indices)?.as_elements()?),
-        None => Vec::new(),
-    };
-    let mut columns: Vec<_> = (0..shape.len()).map(|axis| constant::iota(&shape, axis)).collect();
-    let offsets = |columns: &[Vec<u64>], position: &[Expr], tensor| {
-        let position: Vec<_> = position.iter().map(|it| program.expr(it.id())).collect();
-        let columns: Vec<_> = columns.iter().map(Vec::as_slice).collect();
-        evaluate(offset(&checks, &position, shapes.of(tensor)), &columns)
-    };
-    let source = op.source(&checks, &shapes, &at, &mut |position| {
-        let indices = indices.expect("only an op with indices reads them");
-        let look_up =
-            |offset| element_of(indices).scalar.sign_extend(table[offset as usize]) as u64;
-        columns.push(offsets(&columns, position, indices).into_iter().map(look_up).collect());
-        checks.unknown(ScalarType::I64)
-    });
-    let stored = elements.stored();
+    let stored = constant::is_worth_folding(op, &[elements]).then(|| elements.stored())?;
     let element = |offset: u64| match offset as i64 {
         ..0 => outside,
         _ => Some(stored[offset as usize % stored.len()]),
     };
-    let values = offsets(&columns, &source.ok()?, input).into_iter().map(element);
-    Some(constant::folded(r#type, &values.collect::<Option<Vec<_>>>()?))
+    let values: Option<Vec<_>> = offsets()?.into_iter().map(element).collect();
+    Some(constant::folded(r#type, &values?))
 }

@@ -1,15 +1,14 @@
-//! Reductions, `argmax` and `argmin`, scans and `topk`.
+//! `graph.sum` and the other reductions.
 
 use super::elementwise::element_of;
-use super::{Accumulation, Combiner, ElementwiseKind, ReduceKind, ReduceOp, ScanOp, SearchOp};
-use super::{TopkOp, constant, convert};
+use super::{Accumulation, Combiner, ElementwiseKind, ReduceKind, ReduceOp, constant, convert};
 use crate::folding::{Folder, Known};
-use crate::{Checks, Element, ShapeRule, Shapes, dimension, dimensions, evaluate};
+use crate::{Checks, Element, ShapeRule, Shapes, dimensions};
 use ferrolect_framework::prelude::*;
-use ferrolect_scalar::{Expr, Program, ScalarType};
+use ferrolect_scalar::{Expr, ScalarType};
 
 /// The extents that are left of `input` once `axes` are reduced.
-fn reduced<'p>(
+pub fn reduced<'p>(
     checks: &Checks<'p>,
     input: &[Expr<'p>],
     axes: &[usize],
@@ -69,53 +68,17 @@ impl<'a> Folder<'a> for ReduceOp<'a> {
         if self.axes().is_some_and(<[_]>::is_empty) && input.ty() == r#type {
             return Some(input.into());
         }
-        let elements = constants.get(input)?.as_elements()?;
-        (constant::is_small(input.ty()) && constant::is_small(r#type)).then_some(())?;
-        let shape = input.ty().static_shape()?;
+        let (shape, values) = constant::small_input(*self, constants)?;
         let (kept, combined) = self.loops(shape.len()).ok()?;
         let order = [&kept[..], &combined].concat();
-        let values = constant::permuted(&constant::values(elements), &shape, &order);
+        let values = constant::permuted(&values, &shape, &order);
         let [kept, combined] = [kept, combined]
             .map(|axes| axes.into_iter().map(|axis| shape[axis]).collect::<Vec<_>>());
         let totals = how.evaluate(&[values], [&kept, &combined]);
-        let program = Program::new();
-        let count = program.integer(ScalarType::I64, constant::count(&combined) as i64);
-        let result = self.finish(how, program.argument(0, how.total.scalar), count);
-        Some(constant::folded(r#type, &evaluate(result, &[&totals])))
-    }
-}
-
-impl<'a> ShapeRule<'a> for SearchOp<'a> {
-    fn extents<'p>(self, checks: &Checks<'p>, shapes: &Shapes<'a, 'p>) -> Result<Vec<Expr<'p>>> {
-        let input = shapes.of(self.input());
-        let axis = dimension(self.axis(), input.len())?;
-        checks.require(input[axis].gt(0), format!("cannot search the empty dimension {axis}"), &[]);
-        Ok(reduced(checks, input, &[axis], self.keepdims()))
-    }
-
-    fn data(self) -> [Vec<Value<'a>>; 2] {
-        Default::default()
-    }
-}
-
-impl<'a> ShapeRule<'a> for ScanOp<'a> {
-    fn extents<'p>(self, _: &Checks<'p>, shapes: &Shapes<'a, 'p>) -> Result<Vec<Expr<'p>>> {
-        let input = shapes.of(self.input());
-        dimension(self.axis(), input.len())?;
-        Ok(input.to_vec())
-    }
-}
-
-impl<'a> ShapeRule<'a> for TopkOp<'a> {
-    fn extents<'p>(self, checks: &Checks<'p>, shapes: &Shapes<'a, 'p>) -> Result<Vec<Expr<'p>>> {
-        let (mut extents, k) = (shapes.of(self.input()).to_vec(), shapes.of(self.k())[0]);
-        let axis = dimension(self.axis(), extents.len())?;
-        let extent = std::mem::replace(&mut extents[axis], k);
-        checks.require(k.ge(0) & k.le(extent), "cannot take {} of {} elements", &[k, extent]);
-        Ok(extents)
-    }
-
-    fn data(self) -> [Vec<Value<'a>>; 2] {
-        [vec![self.input()], vec![self.values()]]
+        let results = constant::map(&totals, how.total.scalar, |total| {
+            let count = constant::count(&combined) as i64;
+            self.finish(how, total, total.program().integer(ScalarType::I64, count))
+        });
+        Some(constant::folded(r#type, &results))
     }
 }

@@ -8,7 +8,7 @@ mod vector;
 
 pub use expression::{Emitter, scalar_op};
 pub use index::{Index, IndexOps};
-pub use module::{Names, functions, is_public, signature, update_signature};
+pub use module::{Names, callee, functions, is_public, signature, update_signature};
 pub use reshape::ReshapeOps;
 pub use vector::{VectorOps, lanes_of, with_lanes};
 

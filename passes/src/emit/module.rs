@@ -16,6 +16,11 @@ pub fn is_public(symbol: Op) -> bool {
         .is_none_or(|visibility| visibility.as_str() == Some("public"))
 }
 
+/// The name that `op` calls, if it is a `func.call`.
+pub fn callee(op: Op<'_>) -> Option<&str> {
+    Some(op).filter(|op| op.name() == "func.call")?.attribute("callee")?.as_symbol()
+}
+
 /// Makes a function's type say what its entry block takes and what it returns.
 pub fn update_signature<'a>(function: Op<'a>, results: &[Type<'a>], rewriter: &Rewriter<'a>) {
     let inputs: Vec<_> =

@@ -1,6 +1,6 @@
 //! `graph-infer-shapes`.
 
-use crate::emit::{Emit, functions, signature, update_signature};
+use crate::emit::{Emit, callee, functions, signature, update_signature};
 use ferrolect_dialects::dims::{DimsDialect, MAX_LENGTH};
 use ferrolect_dialects::graph::GraphDialect;
 use ferrolect_dialects::{folded, inferred_types, is_own_dialect};
@@ -87,10 +87,6 @@ fn fold_shape<'a>(op: Op<'a>, rewriter: &Rewriter<'a>) {
     {
         rewriter.replace(op, &[constant]);
     }
-}
-
-fn callee(call: Op<'_>) -> Option<&str> {
-    call.attribute("callee")?.as_symbol()
 }
 
 /// The functions with each after those that it calls, and the names of those whose types must

@@ -14,7 +14,7 @@ mod sink;
 mod view;
 
 use crate::extents::Extents;
-use crate::to_linalg::pick;
+use ferrolect_dialects::pick;
 use ferrolect_framework::prelude::*;
 
 /// Moves transpositions and reshapes of tensors to where they cost nothing.

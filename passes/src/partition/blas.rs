@@ -201,11 +201,6 @@ impl<'a> Gemm<'a> {
         region.declare(self.function, &parameters, &[])?;
         body.for_loop([0.into(), batch, 1.into()], |body, index| {
             let integer = |index: Index<'a>| body.resize_integer(body.materialize(index), int);
-            let number = |value: f64| {
-                body.op("arith.constant")
-                    .attribute("value", element.float_attr(value))
-                    .value(element)
-            };
             let matrix = |buffer: Value<'a>, own: &[Index<'a>]| {
                 let (batch, matrix) = own.split_at(own.len() - 2);
                 let bytes = i64::from(element.bits().unwrap_or(0) / 8);
@@ -227,10 +222,10 @@ impl<'a> Gemm<'a> {
             let arguments = [
                 &[ROW_MAJOR, transpose_lhs, transpose_rhs].map(|flag| body.constant(int, flag))[..],
                 &sizes.map(integer),
-                &[number(1.0)],
+                &[body.number(element, 1.0)],
                 &matrix(buffers[0], &stored[0]),
                 &matrix(buffers[1], &stored[1]),
-                &[number(if self.bias.is_some() { 1.0 } else { 0.0 })],
+                &[body.number(element, if self.bias.is_some() { 1.0 } else { 0.0 })],
                 &matrix(output, &stored[2]),
             ];
             body.call(self.function, &arguments.concat(), &[]);

@@ -1,7 +1,7 @@
 //! What the partition passes need to know of a module's functions.
 
 use super::{CODEGEN, COMPOSITE};
-use crate::emit::functions;
+use crate::emit::{callee, functions};
 use ferrolect_framework::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -40,10 +40,6 @@ pub struct Functions<'a> {
     claimed: FxHashMap<&'a str, Claimed<'a>>,
     /// Those that have no effect, and call none that has.
     pure: FxHashSet<&'a str>,
-}
-
-fn callee(op: Op<'_>) -> Option<&str> {
-    Some(op).filter(|op| op.name() == "func.call")?.attribute("callee")?.as_symbol()
 }
 
 impl<'a> Functions<'a> {

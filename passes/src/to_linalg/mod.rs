@@ -8,6 +8,7 @@ mod dims;
 mod graph;
 mod image;
 mod kernel;
+mod legalizer;
 mod map;
 mod nests;
 mod ops;
@@ -18,107 +19,20 @@ mod view;
 pub use dims::ConvertDims;
 pub use graph::{ConvertGraph, Legalization};
 pub use image::ConvertImage;
-pub use nests::pick;
+pub use legalizer::Legalizer;
 
-use crate::emit::{Emit, Index, functions, signature};
-use crate::extents::Extents;
+use crate::emit::{Emit, functions, signature};
 use ferrolect_dialects::Element;
-use ferrolect_dialects::dims::{ShapeType, known_entries};
+use ferrolect_dialects::dims::ShapeType;
 use ferrolect_framework::conversion::{Conversion, Converter};
 use ferrolect_framework::ir::Signedness;
 use ferrolect_framework::prelude::*;
-use rustc_hash::FxHashMap;
-use std::cell::RefCell;
 
 /// The argument or result attribute that says that a signless tensor holds unsigned integers.
 pub const UNSIGNED: &str = "graph.unsigned";
 
 const DIALECTS: &[&str] =
     &["arith", "bufferization", "cf", "func", "linalg", "math", "memref", "scf", "tensor"];
-
-/// A lowered result reaches its users through a cast of its shape, and one of its signedness.
-const MAX_CASTS: usize = 2;
-
-/// What the patterns of one pass share.
-pub struct Legalizer<'a, 'r> {
-    /// For changes beyond the op that is being converted.
-    pub rewriter: &'r Rewriter<'a>,
-    /// The extents of any ranked tensor.
-    pub extents: Extents<'a, 'r>,
-    /// The extents of the views and other results whose ops do not name them.
-    remembered: RefCell<FxHashMap<Value<'a>, Vec<Index<'a>>>>,
-}
-
-impl<'a, 'r> Legalizer<'a, 'r> {
-    fn new(rewriter: &'r Rewriter<'a>) -> Self {
-        Self { rewriter, extents: Extents::new(rewriter), remembered: RefCell::default() }
-    }
-
-    fn remember(&self, tensor: Value<'a>, extents: Vec<Index<'a>>) {
-        self.remembered.borrow_mut().entry(tensor).or_insert(extents);
-    }
-
-    /// The extents of an operand, or an error if it is unranked.
-    pub fn extents_of(&self, tensor: Value<'a>) -> Result<Vec<Index<'a>>> {
-        ensure!(
-            tensor.ty().rank().is_some(),
-            "cannot be lowered while the rank of {} is unknown",
-            tensor.ty()
-        );
-        let uncast = |value: &Value<'a>| {
-            let is_cast =
-                |op: &Op| matches!(op.name(), "tensor.cast" | "builtin.unrealized_conversion_cast");
-            value.definer().filter(is_cast)?.operands().first().copied()
-        };
-        let remembered = self.remembered.borrow();
-        let sources = std::iter::successors(Some(tensor), uncast).take(MAX_CASTS + 1);
-        let Some(extents) = sources.filter_map(|source| remembered.get(&source)).next() else {
-            return Ok(self.extents.of(tensor));
-        };
-        let declared = tensor.ty().shape().into_iter().flatten();
-        Ok(declared.zip(extents).map(|(own, &extent)| own.map_or(extent, Index::Static)).collect())
-    }
-
-    /// The entries of a `!dims.shape` operand: constants, `i64` values, or `index` values
-    /// where they are known not to be negative.
-    pub fn entries(&self, shape: Value<'a>, converter: &Converter<'a, '_>) -> Vec<Index<'a>> {
-        let tensor = converter.convert(shape);
-        let entry = |(index, known): (usize, Extent)| {
-            known
-                .or_else(|| {
-                    Some(
-                        tensor.constant()?.as_elements()?.stored().into_iter().cycle().nth(index)?
-                            as i64,
-                    )
-                })
-                .map_or_else(
-                    || match tensor.defined_by("tensor.from_elements") {
-                        Some(elements) => self.entry(elements.operand(index)),
-                        None => converter.read(tensor, &[Index::Static(index as i64)]).into(),
-                    },
-                    Index::Static,
-                )
-        };
-        known_entries(shape).into_iter().enumerate().map(entry).collect()
-    }
-
-    /// The extent that an `i64` was cast from, so that it stays recognizable, or else the `i64`.
-    fn entry(&self, integer: Value<'a>) -> Index<'a> {
-        let natural = || {
-            let source = integer.defined_by("arith.index_castui")?.operand(0);
-            let op =
-                source.definer().filter(|op| source.ty().is_index() && op.operand_count() == 2)?;
-            match (op.name(), Index::from(op.operand(1)).as_static()?) {
-                ("tensor.dim", axis) => {
-                    self.extents_of(op.operand(0)).ok()?.get(axis as usize).copied()
-                }
-                ("arith.maxsi", 0) => Some(source.into()),
-                _ => None,
-            }
-        };
-        natural().unwrap_or_else(|| integer.into())
-    }
-}
 
 fn convert_type(r#type: Type<'_>) -> Type<'_> {
     let context = r#type.context();

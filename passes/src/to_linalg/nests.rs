@@ -3,8 +3,8 @@
 use super::body::Body;
 use super::site::{Site, Tensor};
 use crate::emit::{Emit, Index, IndexOps};
-use ferrolect_dialects::Element;
 use ferrolect_dialects::graph::{Accumulation, convert};
+use ferrolect_dialects::{Element, pick, place};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::Expr;
 
@@ -146,21 +146,4 @@ fn sequential_loops<'a>(
     builder.for_loop([0.into(), extent, 1.into()], |inner, index| {
         sequential_loops(inner, rest, &[outer, &[index]].concat(), body);
     });
-}
-
-/// The items at `axes`, in that order.
-pub fn pick<T: Copy>(items: &[T], axes: &[usize]) -> Vec<T> {
-    axes.iter().map(|&axis| items[axis]).collect()
-}
-
-/// The inverse of [`pick`] for a permutation: item `i` goes to `axes[i]`.
-pub fn place<T: Copy>(items: &[T], axes: &[usize]) -> Vec<T> {
-    let mut placed = items.to_vec();
-    axes.iter().zip(items).for_each(|(&axis, &item)| placed[axis] = item);
-    placed
-}
-
-/// All of `rank` dimensions, with `axis` moved to the end.
-pub fn with_last(axis: usize, rank: usize) -> Vec<usize> {
-    (0..rank).filter(|&other| other != axis).chain([axis]).collect()
 }

@@ -4,9 +4,9 @@
 use super::layout::padded;
 use crate::emit::Emit;
 use crate::to_linalg::body::Body;
-use crate::to_linalg::nests::with_last;
 use crate::to_linalg::site::{Site, Tensor};
 use ferrolect_dialects::graph::{Accumulation, Combiner, ConvOp, ConvTransposeOp, Placement};
+use ferrolect_dialects::with_last;
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::Expr;
 

@@ -53,12 +53,12 @@ pub fn gather<'a, 'p, View: Select<'a>>(
         return Ok(vec![site.empty(input.element, &site.result)]);
     }
     let result = site.try_compute(input.element, &site.result, |body| {
-        let mut read = |position: &[Expr<'p>]| {
+        let read = |position: &[Expr<'p>]| {
             let index = body.read_index(&indices, position);
             site.checks().assume(index, least.unwrap_or(i64::MIN), i64::MAX);
             index
         };
-        Ok(body.read(&input, &selection.source(site.checks(), &site.shapes, &body.at, &mut read)?))
+        Ok(body.read(&input, &selection.source(site.checks(), &site.shapes, &body.at, read)?))
     });
     Ok(vec![result?])
 }
@@ -72,8 +72,8 @@ pub fn scatter<'a, 'p, View: Scatter<'a>>(
     let [indices, updates] =
         [selection.indices, op.operand(2)].map(|it| site.lend(&site.operand(it)));
     let result = site.update(&site.operand(op.operand(0)), &updates.extents, 0, |body, output| {
-        let mut read = |position: &[Expr<'p>]| body.read_index(&indices, position);
-        let position = selection.source(site.checks(), &site.shapes, &body.at, &mut read)?;
+        let read = |position: &[Expr<'p>]| body.read_index(&indices, position);
+        let position = selection.source(site.checks(), &site.shapes, &body.at, read)?;
         let update = body.read(&updates, &body.at);
         let combine =
             |how: Combiner| how.apply(body.read(output, &position), update, output.element);

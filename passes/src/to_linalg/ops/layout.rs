@@ -37,8 +37,7 @@ pub fn rearrange<'a, 'p, View: Rearrange<'a>>(
 ) -> Result<Vec<Tensor<'a, 'p>>> {
     let input = site.operand(op.operand(0));
     let result = site.try_compute(input.element, &site.result, |body| {
-        let mut no_indices = |_: &[Expr<'p>]| unreachable!("gathers have their own lowering");
-        Ok(body.read(&input, &op.source(site.checks(), &site.shapes, &body.at, &mut no_indices)?))
+        Ok(body.read(&input, &op.source(site.checks(), &site.shapes, &body.at)?))
     });
     Ok(vec![result?])
 }

@@ -1,11 +1,10 @@
 //! Reductions, `argmax` and `argmin`, and scans.
 
-use crate::to_linalg::nests::{pick, place, with_last};
 use crate::to_linalg::site::{Site, Tensor};
-use ferrolect_dialects::dimension;
 use ferrolect_dialects::graph::{
-    Accumulation, Combiner, ReduceKind, ReduceOp, ScanKind, ScanOp, SearchKind, SearchOp, convert,
+    Accumulation, Combiner, ReduceKind, ReduceOp, ScanOp, SearchOp, convert,
 };
+use ferrolect_dialects::{dimension, pick, place, with_last};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::ScalarType;
 
@@ -46,16 +45,13 @@ pub fn search<'a, 'p>(op: SearchOp<'a>, site: &Site<'a, 'p>) -> Result<Vec<Tenso
     let input = site.operand(op.input());
     let kept = input.extents.len() - 1;
     let order = with_last(dimension(op.axis(), kept + 1)?, kept + 1);
-    let extreme = |is_greatest| if is_greatest { Combiner::Maximum } else { Combiner::Minimum };
-    let compare = Accumulation::new(extreme(op.kind() == SearchKind::Argmax), input.element);
-    let best = along(site, compare, &input, &order, kept);
+    let best = along(site, op.accumulation(), &input, &order, kept);
 
-    let how = Accumulation::new(extreme(op.select_last_index()), ScalarType::I64.into());
+    let combiner = if op.select_last_index() { Combiner::Maximum } else { Combiner::Minimum };
+    let how = Accumulation::new(combiner, ScalarType::I64.into());
     let found = site.reduce(how, pick(&input.extents, &order).split_at(kept).into(), |body| {
-        let element =
-            convert(body.read(&input, &place(&body.at, &order)), input.element, best.element);
-        let is_best = element.eq(body.read(&best, &body.at[..kept]));
-        let is_best = if best.element.is_float() { is_best | element.is_nan() } else { is_best };
+        let element = body.read(&input, &place(&body.at, &order));
+        let is_best = op.is_best(element, body.read(&best, &body.at[..kept]));
         let none = site.literal(how.total, how.combiner.identity(how.total));
         vec![is_best.select(body.element(body.at[kept]), none)]
     });
@@ -66,8 +62,7 @@ pub fn scan<'a, 'p>(op: ScanOp<'a>, site: &Site<'a, 'p>) -> Result<Vec<Tensor<'a
     let input = site.operand(op.input());
     let rank = input.extents.len();
     let axis = dimension(op.axis(), rank)?;
-    let combiner = if op.kind() == ScanKind::Cumsum { Combiner::Add } else { Combiner::Multiply };
-    let (total, last) = (input.element.widened(), input.extents[axis] - 1);
+    let (Accumulation { combiner, total, .. }, last) = (op.accumulation(), input.extents[axis] - 1);
     let (first, forward) = if op.reverse() { (last, -1) } else { (site.constant(0), 1) };
     let terms = site.compute(total, &input.extents, |body| {
         let mut position = body.at.clone();

@@ -3,10 +3,9 @@
 //! Most elements of a long row lose to the last of those at once, so the usual cost is linear.
 
 use crate::emit::{Emit, Emitter, Index, IndexOps};
-use crate::to_linalg::nests::{pick, place, with_last};
 use crate::to_linalg::site::{Site, Tensor};
 use ferrolect_dialects::graph::{ElementwiseKind, TopkOp};
-use ferrolect_dialects::{Element, dimension};
+use ferrolect_dialects::{Element, dimension, pick, place, with_last};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::{IntPredicate, Program, ScalarType};
 
