@@ -19,11 +19,26 @@ from differential.ways import MACHINES, Way
 BATCH = 30
 #: The interpreter would take seconds for one graph of the other themes.
 GPU_THEMES = ["anything", "layouts"]
-WAYS = """
-    static:host static:avx2 static:threads static:guarded static:guarded-avx2 static:partitioned
-    static:gpu unfused:host unfused:avx2 folded:host folded:avx2
-    dynamic:threads dynamic:guarded dynamic:guarded-avx2 dynamic:partitioned dynamic:gpu
-"""
+#: The turns that each way gets in a round. A dynamic graph takes four times as long to compile.
+TURNS = {
+    "folded:host": 10,
+    "static:host": 2,
+    "static:avx2": 3,
+    "static:threads": 5,
+    "static:guarded": 4,
+    "static:guarded-avx2": 4,
+    "static:partitioned": 4,
+    "static:gpu": 6,
+    "unfused:host": 3,
+    "unfused:avx2": 2,
+    "unranked:host": 1,
+    "dynamic:threads": 1,
+    "dynamic:avx2": 1,
+    "dynamic:guarded": 1,
+    "dynamic:guarded-avx2": 1,
+    "dynamic:partitioned": 1,
+    "dynamic:gpu": 1,
+}
 
 
 def kinds_of_weights(graph):
@@ -54,7 +69,7 @@ def parse_arguments():
         "--ways",
         type=Way.parse,
         nargs="+",
-        default=list(map(Way.parse, WAYS.split())),
+        default=list(map(Way.parse, Counter(TURNS).elements())),
         metavar="FORM:MACHINE",
         help=f"each {BATCH} graphs take the next: {', '.join(FORMS)}, on {', '.join(MACHINES)}",
     )

@@ -7,7 +7,7 @@ from harness import ELEMENTS, tensor
 
 from .nodes import Node, ancestry
 
-FORMS = ("static", "unfused", "folded", "dynamic")
+FORMS = ("static", "unfused", "folded", "unranked", "dynamic")
 #: Attributes that are written before the operands.
 KEYWORDS = ("mode", "reduction")
 
@@ -30,6 +30,7 @@ class Module:
     | `static` | every extent and shape is a constant |
     | `unfused` | the same, with every op's result returned |
     | `folded` | the same as `static`, with constants for inputs |
+    | `unranked` | the same as `static`, but no op says the shape of its results |
     | `dynamic` | some or all extents are unknown, and shapes are inputs or computed |
     """
 
@@ -66,7 +67,8 @@ class Module:
         type_, data = tensor(array.shape, ELEMENTS[array.dtype]), array.tobytes().hex()
         if array.dtype == bool or not array.size:
             literal = f"dense<{str(array.tolist()).lower() if array.size else ''}>"
-        elif self._chance(0.3):
+        # No folder reads a resource.
+        elif self.form != "folded" and self._chance(0.3):
             literal = f"dense_resource<blob{len(self._blobs)}>"
             self._blobs.append(f'blob{len(self._blobs)}: "0x40000000{data}"')
         else:
@@ -113,7 +115,10 @@ class Module:
             if f"?x{indices.element}" in old:
                 operands[1] = self._define(f"tensor.cast {name} : {old} to {new}"), new
         names, types = (", ".join(column) for column in zip(*operands, strict=True))
-        results = [self._type(result.value) for result in node.results]
+        results = [
+            f"tensor<*x{result.element}>" if self.form == "unranked" else self._type(result.value)
+            for result in node.results
+        ]
         own = {name: value for name, value in node.attributes.items() if name != "to"}
         head = " ".join([*(own.pop(name) for name in KEYWORDS if name in own), names])
         if node.op == "resize":
