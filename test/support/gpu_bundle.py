@@ -1,4 +1,4 @@
-"""Packs the bundle that checks and times kernels on a real GPU. `cargo xtask gpu-bundle` runs this.
+"""Packs the bundle that checks kernels on a real GPU. `cargo xtask gpu-bundle` runs this.
 
 Its expected values are what the PTX gives under the mock driver, once the oracles have accepted
 them. That PTX has only correctly rounded instructions, so a GPU must give the very same bits.
@@ -7,7 +7,6 @@ them. That PTX has only correctly rounded instructions, so a GPU must give the v
 import argparse
 import json
 import shutil
-import sys
 import tarfile
 import tempfile
 from pathlib import Path
@@ -32,22 +31,13 @@ def record(program, folder):
             (folder / f"{stem}{index}").write_bytes(array.tobytes())
 
 
-def fill(root, programs, rows):
+def fill(root, programs):
     shutil.copytree(SCRIPTS, root, ignore=shutil.ignore_patterns("__pycache__"))
     # Without its `__init__`, the package does not import NumPy.
     (root / "ferrolect").mkdir()
     shutil.copy(libraries.PACKAGE / "interface.py", root / "ferrolect")
     for program in programs:
         record(program, root / "checked" / program.name)
-
-    sys.path.append(str(SCRIPTS))
-    from workloads import workloads
-
-    (root / "timed").mkdir()
-    (root / "timed/rows").write_text(str(rows))
-    for workload in workloads(rows):
-        library = libraries.compile_to("so", workload.module, "--target", "cuda", "--gpu", "sm_80")
-        shutil.copy(library, root / "timed" / f"{workload.name}.so")
 
 
 def main():
@@ -59,11 +49,12 @@ def main():
         *map(gpu_cases.every_op, oracle.TYPES),
         *map(gpu_cases.broadcasts, [False, True]),
         *gpu_cases.resizes(60),
+        *(gpu_cases.structured(form, thorough=True) for form in ["static", "dynamic"]),
+        *map(gpu_cases.scheduled, ["static", "dynamic"]),
     ]
     with tempfile.TemporaryDirectory(dir=archive.parent) as name:
         root, packed = Path(name, "ferrolect-gpu"), Path(name, "packed")
-        # 256 MiB of f32, five times the cache of an H100.
-        fill(root, programs, rows=16384)
+        fill(root, programs)
         with tarfile.open(packed, "w:xz", preset=3) as tar:
             tar.add(root, root.name)
         assert packed.stat().st_size < MOST_BYTES, f"the bundle has {packed.stat().st_size} bytes"

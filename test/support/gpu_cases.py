@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import edges
+import gpu_schedules
 import graphs
 import libraries
 import numpy as np
@@ -103,13 +104,22 @@ def broadcasts(dynamic):
 def structured(form, thorough=False):
     """Every op that is not elementwise. Each of the two forms takes half of the draws."""
     drawn = list(themes.every_op(thorough).values())
-    module = text.Module(drawn if thorough else drawn[form == "dynamic" :: 2], form)
+    return _of_graphs("structured", drawn if thorough else drawn[form == "dynamic" :: 2], form)
+
+
+def scheduled(form):
+    """Sizes that reach each schedule, and each way in which its tiles can overhang."""
+    return _of_graphs("scheduled", gpu_schedules.graphs(), form)
+
+
+def _of_graphs(name, drawn, form):
+    module = text.Module(drawn, form)
 
     def check(results):
         complaints = list(filter(None, map(ways.mismatch, module.results, results)))
         assert not complaints, "\n".join(complaints)
 
-    return Program(f"structured-{form}", str(module), module.inputs, check)
+    return Program(f"{name}-{form}", str(module), module.inputs, check)
 
 
 def resizes(count, seed=0):

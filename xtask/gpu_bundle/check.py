@@ -1,25 +1,19 @@
-"""Checks Ferrolect's kernels on this machine's GPU, and times them.
-
-It needs NVIDIA's driver and Python 3.10. Where PyTorch is installed, torch.compile is timed too.
-"""
+"""Checks Ferrolect's kernels on this machine's GPU. It needs NVIDIA's driver and Python 3.10."""
 
 import argparse
 import ctypes
-import functools
-import importlib.util
 import json
-import math
-import random
 import struct
+import subprocess
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from device import Device
-from ferrolect.interface import CUDA, FerrolectError, Input, Output, Parameter, Session, Type
-from workloads import Workload, workloads
+from ferrolect.interface import FerrolectError, Input, Output, Session, Type
 
-HERE = Path(__file__).parent
+CHECKED = Path(__file__).parent / "checked"
+WORKERS = 8
 #: For each float: its unsigned twin in `struct`, and the bits of its infinity.
 FLOATS = {
     Type.F16: ("H", 0x7C00),
@@ -27,8 +21,6 @@ FLOATS = {
     Type.F32: ("I", 0x7F80 << 16),
     Type.F64: ("Q", 0x7FF << 52),
 }
-#: The types of the workloads, as `struct` and PyTorch spell them.
-TIMED = {Type.F16: ("e", "float16"), Type.F32: ("f", "float32")}
 
 
 def is_same(got: bytes, expected: bytes, element: Type) -> bool:
@@ -54,63 +46,26 @@ def differences(folder: Path) -> Iterator[str]:
             yield f"{folder.name}: result {index} differs"
 
 
-def shape(parameter: Parameter) -> list[int]:
-    return [extent or 0 for extent in parameter.shape]
-
-
-def size(parameter: Parameter) -> int:
-    return math.prod(shape(parameter)) * struct.calcsize(TIMED[parameter.type][0])
-
-
-def time_torch(device: Device, workload: Workload, inputs: list[Parameter], runs: int) -> float:
-    import torch
-
-    dtypes = [getattr(torch, TIMED[own.type][1]) for own in inputs]
-    tensors = [
-        torch.randn(shape(own), dtype=dtype, device="cuda")
-        for own, dtype in zip(inputs, dtypes, strict=True)
-    ]
-    torch.compiler.reset()
-    compiled = torch.compile(functools.partial(workload.peer, torch), dynamic=False)
-    return device.microseconds(lambda: compiled(*tensors), runs)
-
-
-def row(device: Device, workload: Workload, runs: int, has_torch: bool) -> str:
-    session = Session(HERE / "timed" / f"{workload.name}.so")
-    values = [random.gauss(0, 1) for _ in range(4099)]
-    inputs = []
-    for own in session.inputs:
-        pattern = struct.pack(f"{len(values)}{TIMED[own.type][0]}", *values)
-        inputs.append(Input.at(device.allocate(size(own), pattern), own.type, shape(own), CUDA))
-    outputs = [Output(device=CUDA)]
-    ours = device.microseconds(lambda: session.call(inputs, outputs), runs)
-
-    # A copy that reads and writes as many bytes as the workload must.
-    half = sum(map(size, session.inputs + session.outputs)) // 2
-    target, source = device.allocate(half), device.allocate(half)
-    copy = device.microseconds(lambda: device.copy(target, source, half), runs)
-    for address in [target, source, *(own.data for own in inputs)]:
-        device.free(address)
-
-    peer = f"{time_torch(device, workload, session.inputs, runs):.1f}" if has_torch else "-"
-    return f"| {workload.name} | {ours:.1f} | {copy:.1f} | {copy / ours:.0%} | {peer} |"
+def check_apart(folder: Path) -> str:
+    """What is wrong with a program. It gets a process, since a fault spoils a whole context."""
+    command = [sys.executable, __file__, folder.name]
+    process = subprocess.run(command, capture_output=True, text=True, check=False)
+    if process.returncode == 0:
+        return ""
+    return f"{folder.name}, status {process.returncode}:\n{process.stdout}{process.stderr}"
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=20, help="calls in each timed batch")
-    parser.add_argument("--no-torch", action="store_true", help="leave torch.compile out")
-    arguments = parser.parse_args()
-
-    device, folders = Device(), sorted((HERE / "checked").iterdir())
-    failures = [failure for folder in folders for failure in differences(folder)]
-    print(*failures, f"{device.name}: {len(folders)} programs, {len(failures)} wrong", sep="\n")
-
-    has_torch = not arguments.no_torch and importlib.util.find_spec("torch") is not None
-    print("\n| Workload | Ferrolect, µs | Copy, µs | Of copy bandwidth | torch.compile, µs |")
-    print("|---|--:|--:|--:|--:|")
-    for workload in workloads(int((HERE / "timed/rows").read_text())):
-        print(row(device, workload, max(arguments.runs, 1), has_torch), flush=True)
+    parser.add_argument("names", nargs="*", help="programs to run in this process; by default all")
+    if names := parser.parse_args().names:
+        failures = [failure for name in names for failure in differences(CHECKED / name)]
+        print(*failures, sep="\n")
+        return bool(failures)
+    folders = sorted(CHECKED.iterdir())
+    with ThreadPoolExecutor(WORKERS) as pool:
+        failures = list(filter(None, pool.map(check_apart, folders)))
+    print(*failures, f"{len(folders)} programs, {len(failures)} wrong", sep="\n")
     return bool(failures)
 
 

@@ -20,7 +20,9 @@ mod weights;
 mod window;
 
 pub use launch::{KERNEL, KERNEL_CONTROL_ARGUMENTS};
+pub(crate) use reduce::{Fold, multiply_add};
 pub use stages::StageLoops;
+pub(crate) use weights::Weights;
 
 use crate::emit::{Emit, Index, IndexOps, functions, is_public};
 use crate::extents::Extents;
@@ -31,7 +33,6 @@ use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate;
 use launch::Launcher;
 use product::Product;
-use weights::Weights;
 
 /// Replaces the generics of public functions with calls of kernels.
 #[derive(Clone, Default)]

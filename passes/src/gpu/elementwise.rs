@@ -1,259 +1,193 @@
-//! The schedule of a fused group: each thread computes a few consecutive elements of the output.
+//! The schedule in which threads work alone: each computes a few consecutive elements of the output,
+//! and all the terms of their reductions.
 //!
 //! Neighbouring threads take neighbouring elements, 16 bytes at a time, so a warp's accesses
 //! coalesce. What is left over goes to further threads, one element each. So does everything when
 //! the dynamic extents of a call turn out not to suit wide loads.
 
-use super::launch::Launcher;
-use crate::emit::{Emit, Index, IndexOps, VectorOps};
-use crate::kernel::nest::{Access, Nest, Step};
-use crate::kernel::scope::{Scope, divide};
-use crate::kernel::{Id, Node};
-use ferrolect_framework::ir::OpBuilder;
+use super::cursor::{Bounded, Cursor, iterations, known_iterations};
+use super::knob;
+use super::lanes::{Lanes, most_lanes};
+use super::launch::{BUSY_THREADS, Launcher};
+use crate::emit::{Emit, Index, IndexOps};
+use crate::kernel::nest::{Access, Nest};
+use crate::kernel::scope::divide;
 use ferrolect_framework::prelude::*;
-use ferrolect_scalar::IntPredicate::{Eq, Ult};
+use ferrolect_scalar::IntPredicate::Ult;
 
-/// The most that one instruction moves. Every buffer is aligned to it.
-const WIDEST_ACCESS: i64 = 16;
-/// Beyond this cost a kernel waits for arithmetic, not memory, and more lanes only lengthen it.
+/// Beyond this cost a kernel waits for arithmetic, not memory, and more elements only lengthen it.
 const CHEAP: usize = 48;
 const LANES_WHEN_COSTLY: i64 = 4;
+/// The fewest elements in a row of a stack, and in one of a transposition.
+const SHORTEST_ROW: i64 = 128;
+const SHORTEST_TURNED_ROW: i64 = 16;
+/// The most terms of a reduction that is repeated for each row of a stack.
+const MAX_STACKED_TERMS: i64 = 9;
 
 pub struct Schedule<'a, 'n> {
     nest: &'n Nest<'a>,
-    lanes: i64,
-    /// A thread's lanes agree on the loops outside this one.
+    lanes: Lanes<'a>,
+    stack: Option<Stack>,
+}
+
+/// A thread takes its columns in several rows, and so reads only once what does not depend on the
+/// row, such as a resize's tables.
+#[derive(Clone, Copy)]
+struct Stack {
     level: usize,
-    /// The elements in the loops from `level` on.
-    row: Index<'a>,
-    /// Whether the lanes of each access lie side by side, from an aligned address.
-    is_wide: Vec<bool>,
-    /// What a call's extents must satisfy for all of that to hold.
-    conditions: Vec<Condition<'a>>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Condition<'a> {
-    Equal(Index<'a>, Index<'a>),
-    MultipleOfLanes(Index<'a>),
-}
-
-fn element_bytes(access: &Access) -> i64 {
-    access.buffer.ty().element().bits().map_or(8, |bits| i64::from(bits) / 8)
+    rows: i64,
+    /// Whether some read lies along the stack. A warp then covers a patch rather than a line.
+    is_turned: bool,
 }
 
 impl<'a, 'n> Schedule<'a, 'n> {
     pub fn choose(nest: &'n Nest<'a>, host: &Builder<'a>) -> Self {
-        let all_loops = u64::MAX >> (64 - nest.extents.len());
-        let is_streamed = |&(position, access): &(usize, &Access)| {
-            position >= nest.first_output
-                || nest.loops_of(access.node) == all_loops && access.indirect.is_empty()
-        };
-        let widest = nest
-            .accesses
-            .iter()
-            .enumerate()
-            .filter(is_streamed)
-            .map(|(_, access)| element_bytes(access))
-            .max();
-        let most = if nest.kernel.cost() <= CHEAP { WIDEST_ACCESS } else { LANES_WHEN_COSTLY };
-        let lanes = (WIDEST_ACCESS / widest.unwrap_or(1)).clamp(1, most);
-
+        let (levels, is_cheap) = (levels(0..nest.extents.len()), nest.kernel.cost() <= CHEAP);
+        let follows_tables = nest.indirect_loops() != 0;
+        let mut count = most_lanes(nest, u64::MAX >> (64 - levels.len()));
+        if !is_cheap || follows_tables {
+            count = count.min(LANES_WHEN_COSTLY);
+        }
+        count = count.min(knob("LANES", 16));
         // Lanes divide only by constants, so at most the outermost of their loops is dynamic.
         let holds_whole_threads = |&level: &usize| {
-            let times =
-                |product, extent: &Index| Some(product * (extent.as_static()? % lanes) % lanes);
-            nest.extents[level..].iter().try_fold(1, times).is_none_or(|rest| rest == 0)
+            known_iterations(nest, &levels[level..]).is_none_or(|own| own % count == 0)
         };
-        let level = (0..nest.extents.len()).rfind(holds_whole_threads).unwrap_or(0);
-        let row = host.product(&nest.extents[level..]);
+        let mut level = (0..levels.len()).rfind(holds_whole_threads).unwrap_or(0);
 
-        let mut schedule =
-            Self { nest, lanes, level, row, is_wide: Vec::new(), conditions: Vec::new() };
-        if level > 0 && row.as_static().is_none() {
-            schedule.conditions.push(Condition::MultipleOfLanes(row));
+        let stack = stacked_loop(nest).filter(|&(own, is_turned)| {
+            own < level || is_turned || follows_tables || knob("ODD", 0) == 1
+        });
+        if stack.is_some_and(|(own, _)| own >= level) {
+            (count, level) = (1, levels.len() - 1);
         }
-        for access in &nest.accesses[..nest.first_output] {
-            let needed = schedule.conditions_for_wide(access);
-            schedule.is_wide.push(needed.is_some());
-            for condition in needed.into_iter().flatten() {
-                if !schedule.conditions.contains(&condition) {
-                    schedule.conditions.push(condition);
-                }
-            }
-        }
-        schedule
+        let elements = knob("STACK", 16) / if is_cheap { 1 } else { 2 };
+        let stack = stack.map(|(level, is_turned)| Stack {
+            level,
+            rows: (elements / count).clamp(1, 8),
+            is_turned,
+        });
+        let row = iterations(host, nest, &levels[level..]);
+        Self { nest, lanes: Lanes::hopeful(nest, level..levels.len(), count, row), stack }
     }
 
-    fn varies(&self, id: Id) -> bool {
-        self.nest.loops_of(id) >> self.level != 0
-    }
-
-    /// `None` if a read cannot be one load, whatever the extents are.
-    fn conditions_for_wide(&self, read: &Access<'a>) -> Option<Vec<Condition<'a>>> {
-        if !self.varies(read.node) || read.indirect.iter().any(|term| self.varies(term.0)) {
-            return None;
-        }
-        let (outer, inner) = read.steps.split_at(self.level);
-        let mut conditions = Vec::new();
-        for (own, output) in
-            inner.iter().zip(&self.nest.accesses[self.nest.first_output].steps[self.level..])
-        {
-            if own.symbolic.constant != output.symbolic.constant {
-                return None;
-            }
-            conditions.extend((own != output).then_some(Condition::Equal(own.value, output.value)));
-        }
-        let may_misalign = |step: &&Step| step.symbolic.constant % self.lanes != 0;
-        for step in
-            outer.iter().chain(read.indirect.iter().map(|term| &term.1)).filter(may_misalign)
-        {
-            conditions.push(Condition::MultipleOfLanes(step.value.as_value()?.into()));
-        }
-        Some(conditions)
+    /// How many threads it has, if that is known now.
+    pub fn threads(&self) -> Option<i64> {
+        Some(known_iterations(self.nest, &levels(0..self.nest.extents.len()))? / self.lanes.count)
     }
 
     pub fn launch(&self, host: &Builder<'a>, launcher: &Launcher<'a, '_>) {
-        let nest = self.nest;
+        let (nest, all) = (self.nest, levels(0..self.nest.extents.len()));
         let total = host.product(&nest.extents);
-        let wide =
-            self.conditions.iter().fold(host.divide(total, self.lanes), |wide, &condition| {
-                let holds = match condition {
-                    Condition::Equal(own, other) => host.test(own, Eq, other),
-                    Condition::MultipleOfLanes(value) => {
-                        host.test(host.mask(value, self.lanes - 1), Eq, 0)
-                    }
-                };
-                host.choose(holds, wide, 0)
-            });
-        let saved = host.multiply(wide, self.lanes - 1);
-        let threads = host.subtract(total, saved);
-        let outputs: Vec<_> = nest.outputs().map(|output| nest.accesses[output].buffer).collect();
-        launcher.launch(host, threads, Some(&outputs), |builder, thread| {
-            let root = Scope::root(nest, builder);
-            let several = |builder: &Builder<'a>| {
-                self.several(builder, &root, builder.multiply(thread, self.lanes))
+        let (mut wide, mut covered) = match self.stack {
+            Some(stack) => (host.product(&self.grid(host, stack)), total),
+            None => {
+                let wide = host.divide(total, self.lanes.count);
+                (wide, host.multiply(wide, self.lanes.count))
+            }
+        };
+        if let Some(suit) = self.lanes.suit(host) {
+            [wide, covered] = [wide, covered].map(|own| host.choose(suit, own, 0));
+        }
+        let rest = if covered == total { Index::Static(0) } else { host.subtract(total, covered) };
+        launcher.launch(host, host.add(wide, rest), Some(&nest.written()), |builder, thread| {
+            let root = Cursor::root(nest, builder);
+            let several = |builder: &Builder<'a>| match self.stack {
+                Some(stack) => self.stacked(builder, &root, stack, thread),
+                None => {
+                    let first = builder.multiply(thread, self.lanes.count);
+                    root.spread(builder, &all, &self.lanes, first).store(builder)
+                }
             };
             let one = |builder: &Builder<'a>| {
-                enter(builder, &root, builder.add(thread, saved), nest.extents.len())
-                    .store_scalars(builder)
+                let element = builder.add(builder.subtract(thread, wide), covered);
+                root.enter_all(builder, &all, element).store(builder)
             };
-            match wide {
-                Index::Static(0) => one(builder),
-                _ if wide == threads => several(builder),
+            match (wide, rest) {
+                (Index::Static(0), _) => one(builder),
+                (_, Index::Static(0)) => several(builder),
                 _ => builder.either(builder.test(thread, Ult, wide), several, one),
             }
         });
     }
 
-    /// Computes and stores the elements from `first` on.
-    fn several(&self, builder: &Builder<'a>, root: &Scope<'a, 'n>, first: Index<'a>) {
-        let (nest, lanes) = (self.nest, self.lanes as usize);
-        let (mut scope, start) = match self.level {
-            0 => (root.clone(), first),
-            level => {
-                let (row, start) = divide(builder, first, self.row);
-                (enter(builder, root, row, level), start)
-            }
+    /// The threads' loops: those outside the stack, patches along a row, stacks, and within a patch.
+    fn grid(&self, builder: &Builder<'a>, stack: Stack) -> [Index<'a>; 4] {
+        let (outer, inner) = self.nest.extents.split_at(stack.level);
+        let row = builder.divide(builder.product(&inner[1..]), self.lanes.count);
+        let span = knob("SPAN", 16);
+        let [patches, patch] = match stack.is_turned {
+            true => [builder.divide_up(row, span), span.into()],
+            false => [1.into(), row],
         };
-        // For each lane, its index in each loop from `level` on.
-        let indices: Vec<_> = (0..self.lanes)
-            .map(|lane| coordinates(builder, builder.add(start, lane), &nest.extents[self.level..]))
-            .collect();
-        for id in scope.ready(u64::MAX) {
-            scope.values[id] = Some(match &nest.kernel.nodes[id] {
-                Node::Loop(_) => {
-                    let inner = nest.loops_of(id).trailing_zeros() as usize - self.level;
-                    builder.join_lanes(
-                        &indices
-                            .iter()
-                            .map(|lane| builder.materialize(lane[inner]))
-                            .collect::<Vec<_>>(),
-                    )
-                }
-                Node::Read(..) if self.is_wide[nest.access_of(id)] => {
-                    let (access, offset) =
-                        (&nest.accesses[nest.access_of(id)], scope.offsets[nest.access_of(id)]);
-                    let operands = [access.buffer, builder.materialize(builder.add(offset, start))];
-                    self.wide(builder, "vector.load", &operands, access)
-                        .value(nest.kernel.type_of(id).vector(lanes))
-                }
-                Node::Read(..) => self.gather(builder, &scope, nest.access_of(id), &indices),
-                node => {
-                    let operands: Vec<_> =
-                        node.operands().iter().map(|&operand| scope.value(operand)).collect();
-                    scope.compute(builder, id, &operands)
-                }
-            });
-        }
-        for access in &nest.accesses[nest.outputs()] {
-            let operands = [
-                builder.splat(scope.value(access.node), lanes),
-                access.buffer,
-                builder.materialize(first),
-            ];
-            self.wide(builder, "vector.store", &operands, access).build();
-        }
+        [builder.product(outer), patches, builder.divide_up(inner[0], stack.rows), patch]
     }
 
-    fn wide(
+    fn stacked(
         &self,
         builder: &Builder<'a>,
-        name: &'static str,
-        operands: &[Value<'a>],
-        access: &Access,
-    ) -> OpBuilder<'a, 'static> {
-        let alignment = (self.lanes * element_bytes(access)).min(WIDEST_ACCESS);
-        builder
-            .op(name)
-            .operands(operands.iter().copied())
-            .attribute("alignment", builder.context().integer(64).integer_attr(alignment))
-    }
-
-    /// One load for each lane.
-    fn gather(
-        &self,
-        builder: &Builder<'a>,
-        scope: &Scope<'a, 'n>,
-        position: usize,
-        indices: &[Vec<Index<'a>>],
-    ) -> Value<'a> {
-        let access = &self.nest.accesses[position];
-        let read = |(lane, indices): (usize, &Vec<Index<'a>>)| {
-            let computed = access.indirect.iter().filter(|term| self.varies(term.0));
-            let computed = computed
-                .map(|(id, step)| (Index::Dynamic(builder.lane(scope.value(*id), lane)), step));
-            let terms = indices.iter().copied().zip(&access.steps[self.level..]).chain(computed);
-            let offset = terms.fold(scope.offsets[position], |offset, (index, step)| {
-                builder.add(offset, builder.multiply(index, step.value))
-            });
-            builder.read(access.buffer, &[offset])
+        root: &Cursor<'a, 'n>,
+        stack: Stack,
+        thread: Index<'a>,
+    ) {
+        let (nest, count, grid) = (self.nest, self.lanes.count, self.grid(builder, stack));
+        let (rest, within) = divide(builder, thread, grid[3]);
+        let (rest, number) = divide(builder, rest, grid[2]);
+        let (outer, patch) = divide(builder, rest, grid[1]);
+        let inner = levels(stack.level + 1..nest.extents.len());
+        let index = builder.multiply(builder.add(builder.multiply(patch, grid[3]), within), count);
+        let column = match grid[3].as_static().filter(|_| stack.is_turned) {
+            Some(span) => Bounded::new(
+                builder,
+                (index, count),
+                (iterations(builder, nest, &inner), span * count),
+            ),
+            None => Bounded { index, is_inside: None },
         };
-        builder.join_lanes(&indices.iter().enumerate().map(read).collect::<Vec<_>>())
+        column.when_inside(builder, |builder| {
+            let columns = root.enter_all(builder, &levels(0..stack.level), outer);
+            let columns = columns.spread(builder, &inner, &self.lanes, index).loading();
+            let first = builder.multiply(number, stack.rows);
+            let row = |offset: i64| {
+                let all = (nest.extents[stack.level], stack.rows);
+                let row = Bounded::new(builder, (builder.add(first, offset), 1), all);
+                columns.enter(builder, stack.level, row.index)
+            };
+            let rows: Vec<_> = (0..stack.rows).map(row).collect();
+            rows.into_iter().for_each(|row| row.settled(builder).store(builder));
+        });
     }
 }
 
-/// The scope inside the outermost `depth` loops, at their iteration number `flat`.
-fn enter<'a, 'n>(
-    builder: &Builder<'a>,
-    root: &Scope<'a, 'n>,
-    flat: Index<'a>,
-    depth: usize,
-) -> Scope<'a, 'n> {
-    let indices = coordinates(builder, flat, &root.nest.extents[..depth]).into_iter().enumerate();
-    indices.fold(root.clone(), |scope, (level, index)| scope.enter(builder, level, index))
+pub fn levels(range: std::ops::Range<usize>) -> Vec<usize> {
+    range.collect()
 }
 
-/// The index in each loop at iteration number `flat`.
-pub fn coordinates<'a>(
-    builder: &Builder<'a>,
-    mut flat: Index<'a>,
-    extents: &[Index<'a>],
-) -> Vec<Index<'a>> {
-    let mut indices = vec![flat; extents.len()];
-    for level in (1..extents.len()).rev() {
-        (flat, indices[level]) = divide(builder, flat, extents[level]);
-        indices[0] = flat;
+/// The loop along which a thread should take several rows, and whether a read lies along it.
+fn stacked_loop(nest: &Nest) -> Option<(usize, bool)> {
+    let (all, reads) = (levels(0..nest.extents.len()), &nest.accesses[..nest.first_output]);
+    let is_long =
+        |from: usize, least| known_iterations(nest, &all[from..]).is_none_or(|own| own >= least);
+    if nest.terms_per_element() > MAX_STACKED_TERMS || nest.row_level().is_some() {
+        return None;
     }
-    indices
+    let (last, has_rows) =
+        (all.len() - 1, |level: usize| nest.extents[level].as_static().is_none_or(|own| own >= 8));
+    let lies_along = |level: usize| {
+        let is_turned = |read: &Access| {
+            read.steps[level].symbolic.as_static() == Some(1)
+                && read.steps[last].symbolic.constant != 0
+        };
+        has_rows(level) && is_long(level + 1, SHORTEST_TURNED_ROW) && reads.iter().any(is_turned)
+    };
+    if let Some(level) = (0..last).rfind(|&level| lies_along(level)) {
+        return Some((level, true));
+    }
+    let level = (0..last).rfind(|&level| is_long(level + 1, SHORTEST_ROW))?;
+    let is_shared = |read: &Access| {
+        let loops = nest.loops_of(read.node) >> level;
+        loops != 0 && loops & 1 == 0
+    };
+    let is_worthy = has_rows(level) && is_long(0, 8 * BUSY_THREADS) && reads.iter().any(is_shared);
+    is_worthy.then_some((level, false))
 }

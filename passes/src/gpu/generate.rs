@@ -1,25 +1,32 @@
 //! `ferrolect-generate-gpu`: turns each fused generic into a kernel.
 
-use super::elementwise::Schedule;
-use super::launch::Launcher;
-use crate::emit::{Emit, functions, is_public};
+use super::cursor::known_iterations;
+use super::launch::{BUSY_THREADS, Launcher};
+use super::product::Product;
+use super::split::{Halves, Split};
+use super::{elementwise, group};
+use crate::cpu::{Fold, Weights};
+use crate::emit::{Emit, Index, functions, is_public};
 use crate::extents::Extents;
-use crate::kernel::Generic;
 use crate::kernel::nest::Nest;
+use crate::kernel::{Generic, Kernel};
 use ferrolect_framework::prelude::*;
 use rustc_hash::FxHashMap;
 
 /// Ends the inlining of a recursive function, whose last call is refused later.
 const MAX_CALL_DEPTH: usize = 4;
+/// The fewest terms in a piece of a split reduction, and the fewest pieces that pay for a launch.
+const TERMS_PER_GROUP: i64 = 8192;
+const TERMS_PER_THREAD: i64 = 32;
+const FEWEST_PIECES: i64 = 4;
 
-/// Replaces the parallel generics of public functions with launches of kernels.
+/// Replaces the generics of public functions with launches of kernels.
 #[derive(Clone, Default)]
 pub struct GenerateGpu;
 
 impl Pass for GenerateGpu {
     const NAME: &str = "ferrolect-generate-gpu";
-    const SUMMARY: &str =
-        "Outline parallel linalg.generic ops on memrefs as gpu kernels with wide loads and stores";
+    const SUMMARY: &str = "Outline linalg.generic ops on memrefs as gpu kernels";
     const DIALECTS: &[&str] = &["arith", "func", "gpu", "linalg", "memref", "scf", "vector"];
 
     fn run<'a>(&self, module: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
@@ -45,21 +52,77 @@ impl Pass for GenerateGpu {
 
         let extents = Extents::new(rewriter);
         extents.resolve_all(module);
-        let launcher = Launcher::new(module, rewriter);
-        for generic in public_ops().filter_map(Generic::of) {
-            let (kernel, host) = (generic.kernel(&extents), rewriter.before(generic.op));
-            if !Nest::suits(&kernel, &generic.outputs) {
+        let generator = Generator {
+            launcher: Launcher::new(module, rewriter),
+            weights: Weights::new(module, rewriter),
+            extents,
+        };
+        // A reduction that fusion has not taken reads what it writes, which no schedule does.
+        for generic in
+            public_ops().filter_map(Generic::reducing).filter(|own| own.initial.is_none())
+        {
+            let kernel = generic.kernel(&generator.extents);
+            if !Nest::suits_parts(&kernel, &generic.outputs) {
                 continue;
             }
-            if kernel.iterations(kernel.all_loops()) != Some(0.0) {
-                let nest = Nest::new(kernel, &generic.outputs, &extents, &host);
-                Schedule::choose(&nest, &host).launch(&host, &launcher);
+            if !kernel.extents[..kernel.rank].contains(&Index::Static(0)) {
+                generator.generate(kernel, &generic.outputs, &rewriter.before(generic.op), true);
             }
             rewriter.erase(generic.op);
         }
         rewriter.erase_dead_ops(module);
+        generator.weights.erase_unused();
         Ok(())
     }
+}
+
+struct Generator<'a, 'r> {
+    launcher: Launcher<'a, 'r>,
+    weights: Weights<'a, 'r>,
+    extents: Extents<'a, 'r>,
+}
+
+impl<'a> Generator<'a, '_> {
+    fn generate(
+        &self,
+        kernel: Kernel<'a>,
+        outputs: &[Value<'a>],
+        host: &Builder<'a>,
+        may_split: bool,
+    ) {
+        let is_constant = |buffer| self.weights.value(buffer).is_some();
+        let mut nest = Nest::with_weights(kernel, outputs, &self.extents, host, is_constant);
+        if let Some(split) = may_split.then(|| split(&nest, host)).flatten() {
+            let Halves { pieces, partial, total } = split.apply(&nest, host);
+            self.generate(pieces, &[partial], host, false);
+            return self.generate(total, outputs, host, false);
+        }
+        // Weights are laid out for the lanes, so the schedule is settled before that and made after.
+        let is_product = Product::recognize(&nest).is_some();
+        let shared = group::Shared::choose(&nest).filter(|_| !is_product);
+        let level = shared.as_ref().map_or(nest.extents.len() - 1, group::Shared::lane_level);
+        self.weights.arrange(host, &mut nest, level, None);
+        match (Product::recognize(&nest), shared) {
+            (Some(product), _) => product.launch(host, &self.launcher),
+            (_, Some(shared)) => shared.launch(&nest, host, &self.launcher),
+            _ => elementwise::Schedule::choose(&nest, host).launch(host, &self.launcher),
+        }
+    }
+}
+
+/// How to cut a reduction that would leave much of the GPU idle.
+fn split<'a>(nest: &Nest<'a>, host: &Builder<'a>) -> Option<Split> {
+    if let Some(product) = Product::recognize(nest) {
+        return product.split();
+    }
+    let terms = known_iterations(nest, &Fold::only(nest)?.levels).unwrap_or(i64::MAX);
+    let (threads, terms_per_piece) = match group::Shared::choose(nest) {
+        Some(shared) => (shared.threads(nest)?, TERMS_PER_GROUP),
+        None => (elementwise::Schedule::choose(nest, host).threads()?, TERMS_PER_THREAD),
+    };
+    let pieces =
+        (super::knob("BUSY", 2) * BUSY_THREADS / threads.max(1)).min(terms / terms_per_piece);
+    Split::new(nest, pieces).filter(|_| pieces >= FEWEST_PIECES)
 }
 
 /// A function on the host could not reach the buffers that it is passed. False if there is none.

@@ -1,5 +1,6 @@
 //! Outlines a kernel as a `gpu.func`, and launches it.
 
+use super::block::declare_shared_buffers;
 use crate::emit::{Emit, Index, IndexOps, Names};
 use crate::kernel::{Outliner, Tables};
 use ferrolect_framework::prelude::*;
@@ -7,6 +8,9 @@ use ferrolect_scalar::IntPredicate::{Ne, Ult};
 use std::cell::{OnceCell, RefCell};
 
 pub const THREADS_PER_BLOCK: i64 = 256;
+/// The multiprocessors of an H100, and the threads that keep them busy. They only steer choices.
+pub const CORES: i64 = 132;
+pub const BUSY_THREADS: i64 = 1 << 17;
 /// On a module that holds a `gpu.module`.
 pub const CONTAINER: &str = "gpu.container_module";
 
@@ -41,11 +45,40 @@ impl<'a, 'r> Launcher<'a, 'r> {
         tables: Option<&[Value<'a>]>,
         body: impl FnOnce(&Builder<'a>, Index<'a>),
     ) {
+        self.outline(
+            host,
+            host.divide_up(count, THREADS_PER_BLOCK),
+            tables,
+            |builder, block, thread| {
+                let thread = builder.add(builder.multiply(block, THREADS_PER_BLOCK), thread);
+                builder.when(builder.test(thread, Ult, count), |builder| body(builder, thread));
+            },
+        );
+    }
+
+    /// Like [`Self::launch`], for `count` whole blocks. `body` gets a block, and a thread in it.
+    pub fn launch_blocks(
+        &self,
+        host: &Builder<'a>,
+        count: Index<'a>,
+        body: impl FnOnce(&Builder<'a>, Index<'a>, Index<'a>),
+    ) {
+        self.outline(host, count, None, body);
+    }
+
+    fn outline(
+        &self,
+        host: &Builder<'a>,
+        count: Index<'a>,
+        tables: Option<&[Value<'a>]>,
+        body: impl FnOnce(&Builder<'a>, Index<'a>, Index<'a>),
+    ) {
         if count == Index::Static(0) {
             return;
         }
-        let function = self.define(host, count, body);
+        let function = self.define(host, body);
         let captured = self.outliner.capture(function);
+        declare_shared_buffers(function, self.rewriter);
         let name = self.outliner.share(function);
         let launch = |host: &Builder<'a>| match count {
             Index::Static(_) => self.call(host, name, count, &captured),
@@ -79,8 +112,7 @@ impl<'a, 'r> Launcher<'a, 'r> {
     fn define(
         &self,
         host: &Builder<'a>,
-        count: Index<'a>,
-        body: impl FnOnce(&Builder<'a>, Index<'a>),
+        body: impl FnOnce(&Builder<'a>, Index<'a>, Index<'a>),
     ) -> Op<'a> {
         let (context, (kernels, names)) = (host.context(), self.kernels());
         let module =
@@ -101,8 +133,7 @@ impl<'a, 'r> Launcher<'a, 'r> {
                 .attribute("dimension", context.parse_attr("#gpu<dim x>"))
                 .value(context.index())
         });
-        let thread = builder.add(builder.multiply(block, THREADS_PER_BLOCK), thread);
-        builder.when(builder.test(thread, Ult, count), |builder| body(builder, thread));
+        body(&builder, block.into(), thread.into());
         builder.op("gpu.return").build();
         self.rewriter.erase_dead_ops(function);
         function
@@ -110,7 +141,7 @@ impl<'a, 'r> Launcher<'a, 'r> {
 
     fn call(&self, host: &Builder<'a>, name: &str, count: Index<'a>, arguments: &[Value<'a>]) {
         let module = self.kernels().0.attribute("sym_name").expect("a gpu.module has a name");
-        let sizes = [host.divide_up(count, THREADS_PER_BLOCK), THREADS_PER_BLOCK.into(), 1.into()];
+        let sizes = [count, THREADS_PER_BLOCK.into(), 1.into()];
         let [blocks, threads, one] = sizes.map(|size| [host.materialize(size)]);
         // No dependencies, the grid and block, no cluster or shared memory, arguments, no stream.
         let groups: [&[_]; _] =

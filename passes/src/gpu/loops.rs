@@ -1,6 +1,6 @@
 //! `ferrolect-outline-gpu-loops`: moves the loops that remain to the GPU, correctly if slowly.
 
-use super::elementwise::coordinates;
+use super::cursor::coordinates;
 use super::launch::Launcher;
 use crate::buffers::{from_storage, storage_type, to_storage};
 use crate::emit::{Emit, Index, IndexOps, functions, is_public};

@@ -1,9 +1,11 @@
 //! `ferrolect-lower-gpu-kernels`: from the `gpu` dialect to plain functions with a vendor's marks.
 //!
 //! Upstream's conversions to NVVM and ROCDL turn `math` ops into calls of libdevice and OCML, which
-//! come only with a toolkit. `lower-intrinsics` expands them instead, which leaves two ops to map.
+//! come only with a toolkit. `lower-intrinsics` expands them instead, which leaves few ops to map.
 
 use super::Vendor;
+use super::block::{SHARED_BUFFERS, WARP, XOR};
+use super::lanes::WIDEST_ACCESS;
 use super::launch::{CONTAINER, THREADS_PER_BLOCK, kernels_of};
 use crate::abi::Memory;
 use crate::emit::{Emit, Index, IndexOps, Names};
@@ -70,12 +72,8 @@ impl Pass for LowerKernels {
             let Some(name) = kernel.attribute("sym_name").filter(|_| is_ours) else {
                 return Err(kernel.error("was not made by ferrolect-to-gpu"));
             };
-            let passing = kernel
-                .body()
-                .into_iter()
-                .flat_map(Block::arguments)
-                .map(Passing::of)
-                .collect::<Option<Vec<_>>>();
+            let passing =
+                arguments_of(kernel).0.into_iter().map(Passing::of).collect::<Option<Vec<_>>>();
             let passing = passing.ok_or_else(|| {
                 kernel.error("takes something other than numbers and row-major memrefs")
             })?;
@@ -96,6 +94,14 @@ impl Pass for LowerKernels {
         rewriter.remove_attribute(module, CONTAINER);
         Ok(())
     }
+}
+
+/// What a kernel is passed, and its shared buffers.
+fn arguments_of(kernel: Op<'_>) -> (Vec<Value<'_>>, Vec<Value<'_>>) {
+    let mut arguments = kernel.body().map(Block::arguments).unwrap_or_default();
+    let count = kernel.attribute(SHARED_BUFFERS).and_then(Attr::as_integer).unwrap_or(0);
+    let shared = arguments.split_off(arguments.len().saturating_sub(count as usize));
+    (arguments, shared)
 }
 
 impl<'a> Passing<'a> {
@@ -207,6 +213,13 @@ impl LowerKernels {
         };
         rewriter.set_attribute(function, mark, context.unit_attr());
         rewriter.set_attribute(function, size_name, size);
+        let shared = arguments_of(kernel).1;
+        if shared.iter().any(|own| own.ty().element_count() > Some(64))
+            && self.vendor == Vendor::Nvidia
+        {
+            let two = context.integer(32).integer_attr(super::knob("BLOCKS", 2));
+            rewriter.set_attribute(function, "nvvm.minctasm", two);
+        }
 
         rewriter.move_region(kernel, function, 0);
         let body = function.body().ok_or("a kernel has no body")?;
@@ -216,6 +229,18 @@ impl LowerKernels {
             match op.name() {
                 "gpu.thread_id" | "gpu.block_id" => {
                     rewriter.replace(op, &[self.position(op, &builder)])
+                }
+                "gpu.barrier" => {
+                    let is_nvidia = self.vendor == Vendor::Nvidia;
+                    builder.op(if is_nvidia { "nvvm.barrier0" } else { "rocdl.barrier" }).build();
+                    rewriter.erase(op);
+                }
+                "gpu.shuffle" => {
+                    let is_valid = builder.constant(context.integer(1), 1);
+                    rewriter.replace(op, &[self.shuffle(op, &builder)?, is_valid])
+                }
+                "memref.memory_space_cast" if shared.contains(&op.operand(0)) => {
+                    rewriter.replace(op, &[op.operand(0)])
                 }
                 "memref.alloca" => {
                     rewriter.replace(op, &[self.private_buffer(op.result(0).ty(), &entry)])
@@ -231,7 +256,15 @@ impl LowerKernels {
             }
         }
         let mut given = entry.block().arguments().into_iter();
-        let arguments: Vec<_> = passing.iter().map(|own| own.receive(&entry, &mut given)).collect();
+        let mut arguments: Vec<_> =
+            passing.iter().map(|own| own.receive(&entry, &mut given)).collect();
+        for (number, &buffer) in shared.iter().enumerate() {
+            let name = format!("{}_shared{number}", function.symbol_name().unwrap_or_default());
+            let view = shared_view(&name, buffer.ty(), module, &entry)
+                .ok_or_else(|| kernel.error("shares a buffer of unknown size"))?;
+            rewriter.set_type(buffer, view.ty());
+            arguments.push(view);
+        }
         entry.op("cf.br").operands(arguments).successors([body]).build();
         Ok(())
     }
@@ -245,6 +278,30 @@ impl LowerKernels {
         };
         builder
             .resize_integer(builder.value(name, &[], op.context().integer(32)), op.result(0).ty())
+    }
+
+    fn shuffle<'a>(&self, op: Op<'a>, builder: &Builder<'a>) -> Result<Value<'a>> {
+        let (value, word) = (op.operand(0), op.context().integer(32));
+        let [distance, width] =
+            [1, 2].map(|position| Index::from(op.operand(position)).as_static());
+        let is_ours = op.attribute("mode") == Some(op.context().parse_attr(XOR))
+            && value.ty() == word
+            && width == Some(WARP);
+        let distance = distance.filter(|own| is_ours && (0..WARP).contains(own));
+        let distance = distance.ok_or_else(|| op.error("was not made by ferrolect-to-gpu"))?;
+        let number = |own| builder.constant(word, own);
+        Ok(match self.vendor {
+            Vendor::Nvidia => {
+                let operands = [number(u32::MAX.into()), value, number(distance), number(WARP - 1)];
+                builder.intrinsic("llvm.nvvm.shfl.sync.bfly.i32", &operands, word)
+            }
+            // The pattern keeps the low five bits of a thread's number, and then flips some.
+            Vendor::Amd => builder.value(
+                "rocdl.ds_swizzle",
+                &[value, number(distance << 10 | (WARP - 1))],
+                word,
+            ),
+        })
     }
 
     fn private_buffer<'a>(&self, r#type: Type<'a>, entry: &Builder<'a>) -> Value<'a> {
@@ -264,6 +321,30 @@ impl LowerKernels {
             .value(pointer);
         generic_view(entry, data, r#type, &shape.into_iter().map(Index::Static).collect::<Vec<_>>())
     }
+}
+
+/// A new variable of `module` that each block has its own copy of.
+fn shared_view<'a>(
+    name: &str,
+    r#type: Type<'a>,
+    module: &Builder<'a>,
+    entry: &Builder<'a>,
+) -> Option<Value<'a>> {
+    let (context, shape, element) = (module.context(), r#type.static_shape()?, r#type.element());
+    let bytes =
+        r#type.element_count()? * i64::from(element.bits()?.div_ceil(8).next_power_of_two());
+    (module.op("llvm.mlir.global").regions(1))
+        .attribute("sym_name", context.string_attr(name))
+        .attribute("global_type", context.parse_type(&format!("!llvm.array<{bytes} x i8>")))
+        .attribute("linkage", context.parse_attr("#llvm.linkage<internal>"))
+        .attribute("addr_space", context.integer(32).integer_attr(3))
+        .attribute("alignment", context.integer(64).integer_attr(WIDEST_ACCESS))
+        .build();
+    let address =
+        entry.op("llvm.mlir.addressof").attribute("global_name", context.symbol_attr(name));
+    let extents: Vec<_> = shape.into_iter().map(Index::Static).collect();
+    let data = address.value(context.parse_type("!llvm.ptr<3>"));
+    Some(generic_view(entry, data, element.memref(&Index::shape(&extents)), &extents))
 }
 
 /// LLVM 22 folds `amount < 64 ? x << amount : 0` into PTX's shift, which reads only 32 bits of the

@@ -3,18 +3,28 @@
 //! The `gpu` level is the same for every vendor, and treats memory as shared: the host's code may
 //! load from any buffer. `ferrolect-lower-abi` later makes such loads into copies.
 
+mod block;
+mod cursor;
 mod elementwise;
 mod generate;
+mod group;
+mod lanes;
 mod launch;
 mod loops;
 mod lower;
 mod pipelines;
+mod product;
+mod split;
 
 pub(crate) use lower::LAUNCH;
 pub use lower::device_module;
 pub use pipelines::{GpuToLlvm, ToGpu, Vendor};
 
 use ferrolect_framework::pass::{register, register_pipeline};
+
+fn knob(_name: &str, default: i64) -> i64 {
+    default
+}
 
 pub(crate) fn register_passes() {
     register(generate::GenerateGpu);

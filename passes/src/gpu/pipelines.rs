@@ -50,10 +50,11 @@ impl ToGpu {
     /// The passes that follow [`ToLinalg`].
     pub fn passes_after_linalg(&self) -> String {
         [
-            &fuse_and_bufferize(false),
+            &fuse_and_bufferize(true),
+            "ferrolect-elide-copies",
             "ferrolect-generate-gpu",
             "symbol-dce",
-            // For what is not a parallel generic, such as a matmul.
+            // For what no schedule takes, such as a scan.
             "convert-linalg-to-parallel-loops",
             "scf-forall-to-parallel",
             "fold-memref-alias-ops",

@@ -118,7 +118,8 @@ impl<'a> Kernel<'a> {
     /// The most loops that a kernel can have, since sets of them are bit masks.
     pub const MAX_RANK: usize = 64;
 
-    fn new(context: Context<'a>, extents: Vec<Index<'a>>) -> Self {
+    /// Parallel loops, and no nodes yet.
+    pub fn new(context: Context<'a>, extents: Vec<Index<'a>>) -> Self {
         Self {
             context,
             rank: extents.len(),

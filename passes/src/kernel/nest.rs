@@ -103,17 +103,9 @@ impl<'a> Nest<'a> {
     }
 
     /// Strides and flat views are built at `host`, outside the kernel.
-    pub fn new(
-        kernel: Kernel<'a>,
-        outputs: &[Value<'a>],
-        extents: &Extents<'a, '_>,
-        host: &Builder<'a>,
-    ) -> Self {
-        Self::with_weights(kernel, outputs, extents, host, |_| false)
-    }
-
-    /// Like [`Self::new`], but loops merge however the buffers that `is_constant` lie, if a
-    /// reduction runs over them. See [`Access::origin`].
+    ///
+    /// Loops merge however the buffers that `is_constant` lie, if a reduction runs over them. See
+    /// [`Access::origin`].
     pub fn with_weights(
         mut kernel: Kernel<'a>,
         outputs: &[Value<'a>],

@@ -56,6 +56,7 @@ MACHINES = {
     "guarded-avx2": _guarded(objects.on_avx2),
     "aarch64": _guarded(objects.on_aarch64),
     "gpu": _on_mock_gpu,
+    "real-gpu": _with_options("--target", "cuda"),
 }
 
 

@@ -160,7 +160,6 @@ int cuLaunchKernel(Kernel *kernel, unsigned blocks, unsigned grid_y, unsigned gr
            kernel->parameters[index].bytes);
   // Backwards, so that a kernel which counts on the order of its threads goes wrong.
   unsigned wanted = setting("MOCK_CUDA_LAST_BLOCKS", INT32_MAX);
-  for (unsigned block = blocks; block-- > 0 && wanted-- > 0;)
-    for (unsigned thread = threads; thread-- > 0;) run_thread(kernel, block, thread);
+  for (unsigned block = blocks; block-- > 0 && wanted-- > 0;) run_block(kernel, block, threads);
   return SUCCESS;
 }

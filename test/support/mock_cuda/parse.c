@@ -120,6 +120,7 @@ static void parse_instruction(Parser *parser) {
     }
   }
   Kernel *kernel = parser->kernel;
+  kernel->cooperates |= instruction.opcode == OP_bar || instruction.opcode == OP_shfl;
   if (kernel->length % 1024 == 0)
     kernel->code = realloc(kernel->code, (kernel->length + 1024) * sizeof(Instruction));
   kernel->code[kernel->length++] = instruction;
@@ -131,6 +132,23 @@ static void parse_local(Parser *parser) {
   int slot = slot_of(parser, advance(parser));
   skip_to(parser, "[");
   parser->kernel->slots[slot] = (uintptr_t)malloc(immediate(advance(parser)));
+  parser->kernel->has_local = true;
+  skip_to(parser, ";");
+}
+
+// The high half of a shared address numbers its buffer, from 1.
+static void parse_shared(Parser *parser) {
+  Kernel *kernel = parser->kernel;
+  skip_to(parser, ".b8");
+  int slot = slot_of(parser, advance(parser)), start = kernel->shared_bytes;
+  skip_to(parser, "[");
+  kernel->shared_bytes += immediate(advance(parser));
+  if (kernel->shared_count == MAX_SHARED_BUFFERS || kernel->shared_bytes > SHARED_BYTES)
+    die("%s has too much shared memory", kernel->name);
+  kernel->shared[kernel->shared_count].start = start;
+  kernel->shared[kernel->shared_count].bytes = kernel->shared_bytes - start;
+  kernel->slots[slot] = (uint64_t)++kernel->shared_count << 32;
+  kernel->cooperates = true;
   skip_to(parser, ";");
 }
 
@@ -154,6 +172,8 @@ static Kernel *parse_kernel(Parser *parser) {
       skip_to(parser, ";");
     } else if (is(parser, ".local")) {
       parse_local(parser);
+    } else if (is(parser, ".shared")) {
+      parse_shared(parser);
     } else if (parser->token[0] == '$') {
       kernel->slots[slot_of(parser, parser->token)] = kernel->length;
       skip_to(parser, ":");
@@ -161,6 +181,7 @@ static Kernel *parse_kernel(Parser *parser) {
       parse_instruction(parser);
     }
   }
+  if (kernel->has_local && kernel->cooperates) die("%s needs local memory", kernel->name);
   for (int index = 0; index < 2 * MAX_SLOTS; index++) {
     free(parser->names[index].name);
     parser->names[index].name = NULL;

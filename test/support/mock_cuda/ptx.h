@@ -9,13 +9,13 @@
 #define OPCODES(X)                                                                                 \
   X(abs) X(add) X(and) X(bfe) X(bfi) X(bra) X(clz) X(copysign) X(cvt) X(cvta) X(div) X(fma) X(ld)  \
   X(mad) X(max) X(min) X(mov) X(mul) X(neg) X(not) X(or) X(popc) X(prmt) X(rcp) X(rem) X(ret)      \
-  X(selp) X(setp) X(shf) X(shl) X(shr) X(sqrt) X(st) X(sub) X(xor)
+  X(selp) X(setp) X(shf) X(shl) X(shr) X(sqrt) X(st) X(sub) X(xor) X(bar) X(shfl)
 
 // Comparisons come first, in the order that `holds` relies on.
 #define MODIFIERS(X)                                                                               \
   X(eq) X(ne) X(lt) X(le) X(gt) X(ge) X(equ) X(neu) X(ltu) X(leu) X(gtu) X(geu) X(num) X(nan)      \
   X(lo) X(hi) X(wide) X(rn) X(rni) X(rzi) X(rmi) X(rpi) X(NaN) X(l) X(r) X(wrap) X(clamp)          \
-  X(param) X(global) X(local) X(nc) X(to) X(uni) X(v2) X(v4)
+  X(param) X(global) X(local) X(nc) X(to) X(uni) X(v2) X(v4) X(shared) X(sync) X(bfly)
 
 #define AS_OPCODE(name) OP_##name,
 #define AS_MODIFIER(name) MOD_##name,
@@ -41,6 +41,7 @@ typedef struct {
 } Instruction;
 
 enum { SLOT_NONE, SLOT_THREAD, SLOT_BLOCK, MAX_PARAMETERS = 512 };
+enum { SHARED_BYTES = 48 << 10, MAX_SHARED_BUFFERS = 64 };
 
 typedef struct Kernel {
   char *name;
@@ -51,12 +52,25 @@ typedef struct Kernel {
     int slot, bytes;
   } parameters[MAX_PARAMETERS];
   int parameter_count;
+  struct {
+    int start, bytes;
+  } shared[MAX_SHARED_BUFFERS];
+  int shared_count, shared_bytes;
+  bool has_local, cooperates;
   struct Kernel *next;
 } Kernel;
 
+typedef struct {
+  uint64_t *slots;
+  const Instruction *next;
+} Thread;
+
 Kernel *parse_module(const char *text);
-void run_thread(Kernel *kernel, uint32_t block, uint32_t thread);
+void run_block(Kernel *kernel, uint32_t number, int threads);
+// Returns the shuffle or the barrier at which it now waits, or null if it has ended.
+const Instruction *run_thread(const Kernel *kernel, Thread *thread);
 
 // The host's view of device memory. Ends the process if an access is out of bounds.
 void *device_memory(uint64_t address, uint64_t bytes);
+void *shared_memory(uint64_t address, uint64_t bytes, bool is_write);
 _Noreturn void die(const char *format, ...);

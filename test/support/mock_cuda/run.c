@@ -156,6 +156,7 @@ static uint64_t compute(const Instruction *it, uint64_t a, uint64_t b, uint64_t 
 static void *locate(const Instruction *it, uint64_t base) {
   uint64_t address = base + it->offset, bytes = (it->count - 1) * it->type.bits / 8;
   if (address % bytes) die("a %d-byte access is misaligned", (int)bytes);
+  if (HAS(shared)) return shared_memory(address, bytes, it->opcode == OP_st);
   return HAS(local) ? (void *)address : device_memory(address, bytes);
 }
 
@@ -183,17 +184,18 @@ static void move(const Instruction *it, uint64_t *slots) {
   }
 }
 
-void run_thread(Kernel *kernel, uint32_t block, uint32_t thread) {
-  uint64_t *slots = kernel->slots;
-  slots[SLOT_BLOCK] = block, slots[SLOT_THREAD] = thread;
-  for (const Instruction *next = kernel->code; next < kernel->code + kernel->length;) {
+const Instruction *run_thread(const Kernel *kernel, Thread *thread) {
+  uint64_t *slots = thread->slots;
+  for (const Instruction *next = thread->next; next < kernel->code + kernel->length;) {
     const Instruction *it = next++;
     if (it->guard && (slots[it->guard] & 1) == it->is_guard_negated) continue;
     const int *read = it->operands + it->written;
     uint64_t a = slots[read[0]], b = slots[read[1]], c = slots[read[2]], d = slots[read[3]];
     uint64_t *result = &slots[it->operands[0]];
     switch (it->opcode) {
-    case OP_ret: return;
+    case OP_ret: return NULL;
+    case OP_bar:
+    case OP_shfl: thread->next = next; return it;
     case OP_bra: next = kernel->code + a; break;
     case OP_ld:
     case OP_st:

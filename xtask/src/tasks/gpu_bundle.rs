@@ -1,4 +1,4 @@
-//! Pack GPU checks and benchmarks that need only a driver and Python.
+//! Pack GPU checks that need only a driver and Python.
 
 use anyhow::Result;
 

@@ -1,0 +1,1 @@
+"""Times Ferrolect's CUDA code beside PyTorch's on one GPU, and checks its values."""
