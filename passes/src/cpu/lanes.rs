@@ -293,8 +293,12 @@ fn read_at<'a>(
     if span == 1 {
         builder.splat(builder.read(buffer, &[base]), offsets.len())
     } else if span <= MAX_SPREAD * offsets.len() as i64 {
-        let window = builder.load(buffer, base, span as usize);
-        builder.shuffle(window, window, offsets)
+        // LLVM loads a vector whose length is no power of two in many pieces, so two overlap.
+        let half = 1 << span.ilog2();
+        let [front, back] = [0, span - half]
+            .map(|start| builder.load(buffer, builder.add(base, start), half as usize));
+        let place = |offset: i64| if offset < half { offset } else { offset + 2 * half - span };
+        builder.shuffle(front, back, offsets.into_iter().map(place))
     } else {
         gather(builder, buffer, base, builder.integers(builder.context().index(), &offsets))
     }

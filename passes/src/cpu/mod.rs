@@ -8,6 +8,7 @@
 mod bytes;
 mod lanes;
 mod launch;
+mod loops;
 mod permute;
 mod product;
 mod reduce;
@@ -61,9 +62,12 @@ impl Pass for GenerateCpu {
             extents,
         };
         let public = functions(module).into_iter().filter(|&function| is_public(function));
-        for generic in public.flat_map(Op::descendants).filter_map(Generic::reducing) {
-            generator.replace(generic);
-        }
+        let ops: Vec<_> = public.flat_map(Op::descendants).collect();
+        let parallel: Vec<_> = ops.iter().copied().filter(|&op| loops::suits(op)).collect();
+        ops.into_iter().filter_map(Generic::reducing).for_each(|own| generator.replace(own));
+        parallel
+            .into_iter()
+            .for_each(|op| loops::replace(op, &generator.extents, &generator.launcher));
         bytes::pack_conversions(module, self.architecture, rewriter);
         rewriter.erase_dead_ops(module);
         generator.weights.erase_unused();

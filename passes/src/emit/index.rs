@@ -148,6 +148,12 @@ pub trait IndexOps<'a>: Emit<'a> {
         self.apply("arith.maxsi", lhs.into(), rhs.into(), i64::max)
     }
 
+    /// `start`, a multiple of `size`, moved back if a piece of that size would reach past `extent`.
+    fn moved_back(&self, start: Index<'a>, size: i64, extent: Index<'a>) -> Index<'a> {
+        let divides = size == 1 || extent.as_static().is_some_and(|extent| extent % size == 0);
+        if divides { start } else { self.min(start, self.subtract(extent, size)) }
+    }
+
     /// `lhs & rhs`.
     fn mask(&self, lhs: impl Into<Index<'a>>, rhs: impl Into<Index<'a>>) -> Index<'a> {
         self.apply("arith.andi", lhs.into(), rhs.into(), |lhs, rhs| lhs & rhs)

@@ -1,9 +1,9 @@
 //! `ferrolect-outline-gpu-loops`: moves the loops that remain to the GPU, correctly if slowly.
 
-use super::cursor::coordinates;
 use super::launch::Launcher;
 use crate::buffers::{from_storage, storage_type, to_storage};
 use crate::emit::{Emit, Index, IndexOps, functions, is_public};
+use crate::kernel::loops::{Iterations, is_portable_loop};
 use ferrolect_framework::ir::Mapping;
 use ferrolect_framework::prelude::*;
 
@@ -46,48 +46,11 @@ fn children(op: Op<'_>) -> Vec<Op<'_>> {
     op.regions().into_iter().flat_map(Region::blocks).flat_map(Block::ops).collect()
 }
 
-/// Whether `op` is a loop that uses memory, and needs nothing that only the host has.
-fn is_portable_loop(op: Op) -> bool {
-    if !matches!(op.name(), "scf.parallel" | "scf.for" | "scf.while") {
-        return false;
-    }
-    let is_number = |r#type: Type| r#type.bits().is_some_and(|bits| bits <= 64);
-    let can_pass = |value: &Value| {
-        let r#type = value.ty();
-        value.block().and_then(Block::parent).is_some_and(|owner| op.contains(owner))
-            || is_number(r#type)
-            || r#type.shape().is_some_and(|shape| r#type == r#type.element().memref(&shape))
-    };
-    let is_portable = |inner: &Op| match inner.name() {
-        "memref.alloca" => inner.operand_count() == 0,
-        "memref.load" | "memref.store" => true,
-        "memref.get_global" => false,
-        _ => {
-            inner.dialect() == "scf"
-                || matches!(inner.dialect(), "arith" | "math" | "memref") && inner.is_effect_free()
-        }
-    };
-    let ops = op.descendants();
-    ops.iter().any(|inner| matches!(inner.name(), "memref.load" | "memref.store"))
-        && op.results().iter().all(|result| is_number(result.ty()))
-        && ops.iter().all(|inner| is_portable(inner) && inner.operands().iter().all(can_pass))
-}
-
 fn in_parallel<'a>(op: Op<'a>, rewriter: &Rewriter<'a>, launcher: &Launcher<'a, '_>) {
     let (host, body) = (rewriter.before(op), op.body().expect("a loop has a body"));
-    let rank = body.arguments().len();
-    let [lower, upper, step] =
-        [0, 1, 2].map(|group| move |axis: usize| Index::from(op.operand(group * rank + axis)));
-    let extent =
-        |axis| host.divide_up(host.max(host.subtract(upper(axis), lower(axis)), 0), step(axis));
-    let extents: Vec<_> = (0..rank).map(extent).collect();
-    launcher.launch(&host, host.product(&extents), None, |builder, thread| {
-        let induction = |(axis, index)| {
-            builder.materialize(builder.add(lower(axis), builder.multiply(index, step(axis))))
-        };
-        let indices: Vec<_> =
-            coordinates(builder, thread, &extents).into_iter().enumerate().map(induction).collect();
-        builder.inline(body, &indices);
+    let iterations = Iterations::of(op, &host);
+    launcher.launch(&host, host.product(&iterations.extents), None, |builder, thread| {
+        builder.inline(body, &iterations.arguments(builder, thread));
     });
     rewriter.erase(op);
 }

@@ -5,6 +5,7 @@ mod address;
 mod cost;
 mod export;
 mod import;
+pub mod loops;
 pub mod nest;
 mod outline;
 pub mod scope;

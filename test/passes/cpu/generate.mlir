@@ -1,8 +1,8 @@
-// RUN: ferrolect-opt %s --split-input-file --ferrolect-to-linalg --ferrolect-fuse --ferrolect-bufferize \
+// RUN: ferrolect-opt %s --split-input-file --ferrolect-to-linalg --ferrolect-fuse=reductions --ferrolect-bufferize \
 // RUN:   --ferrolect-generate-cpu=arch=avx2 | FileCheck %s --check-prefixes=CHECK,AVX2
-// RUN: ferrolect-opt %s --split-input-file --ferrolect-to-linalg --ferrolect-fuse --ferrolect-bufferize \
+// RUN: ferrolect-opt %s --split-input-file --ferrolect-to-linalg --ferrolect-fuse=reductions --ferrolect-bufferize \
 // RUN:   --ferrolect-generate-cpu=arch=avx512 | FileCheck %s --check-prefixes=CHECK,AVX512
-// RUN: ferrolect-opt %s --split-input-file --ferrolect-to-linalg --ferrolect-fuse --ferrolect-bufferize \
+// RUN: ferrolect-opt %s --split-input-file --ferrolect-to-linalg --ferrolect-fuse=reductions --ferrolect-bufferize \
 // RUN:   --ferrolect-generate-cpu=arch=aarch64 | FileCheck %s --check-prefixes=CHECK,NEON
 
 // The dimensions merge into one loop over four registers, and equal kernels are one function.
@@ -68,10 +68,39 @@ func.func @resize(%x: tensor<1x9x9x2xf32>) -> tensor<1x17x17x2xf32> {
 
 // -----
 
-//   CHECK-LABEL: @product
-//  AVX2-COUNT-6:   math.fma %{{.+}} : vector<16xf32>
-// AVX512-COUNT-6:  math.fma %{{.+}} : vector<64xf32>
-func.func @product(%a: tensor<96x80xf32>, %b: tensor<80x128xf32>) -> tensor<96x128xf32> {
-  %c = graph.matmul %a, %b : (tensor<96x80xf32>, tensor<80x128xf32>) -> tensor<96x128xf32>
-  return %c : tensor<96x128xf32>
+// The sums fill the registers, and the epilogue is in the same kernel.
+//     CHECK-LABEL: @product
+//           CHECK:   call @kernel
+//       CHECK-NOT:   call @kernel
+//   AVX2-COUNT-12:   math.fma %{{.+}} : vector<8xf32>
+// AVX512-COUNT-24:   math.fma %{{.+}} : vector<16xf32>
+//       CHECK-NOT:   vector.gather
+//           CHECK:   math.tanh
+func.func @product(%a: tensor<96x80xf32>, %b: tensor<80x192xf32>) -> tensor<96x192xf32> {
+  %c = graph.matmul %a, %b : (tensor<96x80xf32>, tensor<80x192xf32>) -> tensor<96x192xf32>
+  %y = graph.tanh %c : (tensor<96x192xf32>) -> tensor<96x192xf32>
+  return %y : tensor<96x192xf32>
+}
+
+// -----
+
+// One kernel, which keeps each exponential for the division.
+// CHECK-LABEL: @softmax
+//       CHECK:   call @kernel
+//   CHECK-NOT:   call @kernel
+//       CHECK:   math.exp %{{.+}} : vector
+//   CHECK-NOT:   math.exp
+func.func @softmax(%x: tensor<?x256xf32>) -> tensor<?x256xf32> {
+  %y = graph.softmax %x {axis = 1} : (tensor<?x256xf32>) -> tensor<?x256xf32>
+  return %y : tensor<?x256xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @scan
+//   CHECK-NOT:   scf.parallel
+//       CHECK:   ferrolect.kernel
+func.func @scan(%x: tensor<?x256xf32>) -> tensor<?x256xf32> {
+  %y = graph.cumsum %x {axis = 1} : (tensor<?x256xf32>) -> tensor<?x256xf32>
+  return %y : tensor<?x256xf32>
 }

@@ -3,27 +3,28 @@
 //! A slab of the panel stays in the cache while all tiles of the chunk use it. Between slabs the
 //! sums wait on the stack, and after the last each tile's epilogue runs on them.
 
+use super::blocks::{Blocks, even_share};
 use super::panels::{Packer, pack_weight};
-use super::{
-    Columns, Product, Tile, VECTOR_PRODUCTS_PER_GRAIN, extent_of, locate_block, prefetch,
-    prefetch_row,
-};
+use super::{Columns, Product, Tile, VECTOR_PRODUCTS_PER_GRAIN, extent_of, prefetch, prefetch_row};
 use crate::cpu::launch::{Launcher, stack_buffer};
 use crate::cpu::stages::mark_independent;
 use crate::cpu::weights::Weights;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
+use crate::kernel::Node;
 use crate::kernel::nest::{Access, Nest};
 use crate::kernel::scope::{Scope, divide};
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
 
 /// A slab of a panel, in vectors.
-const SLAB_VECTORS: usize = 2048;
+const SLAB_VECTORS: usize = 4096;
 /// The sums of a chunk, in vectors.
 const CHUNK_VECTORS: usize = 1024;
 /// Rows that are evenly spaced share one address register, and others need one each.
 const MAX_SPACED_ROWS: usize = 12;
 const MAX_SCATTERED_ROWS: usize = 8;
+/// The last loop of a sum is written out if it is this short.
+const UNROLLED_STEPS: i64 = 4;
 /// Smaller weights stay in the L2 cache.
 const PREFETCHED_ELEMENTS: i64 = 64 << 10;
 
@@ -33,7 +34,7 @@ struct Schedule<'a, 'n> {
     tile: Tile<'a>,
     columns: Columns<'a>,
     rows: Index<'a>,
-    chunk_tiles: Index<'a>,
+    blocks: Blocks<'a>,
     slabs: Slabs<'n>,
 }
 
@@ -48,7 +49,7 @@ struct Slabs<'n> {
 }
 
 impl<'n> Slabs<'n> {
-    fn new(nest: &Nest, levels: &'n [usize], max_steps: i64) -> Self {
+    fn new<'a>(nest: &Nest<'a>, levels: &'n [usize], max_steps: i64, host: &Builder<'a>) -> Self {
         let (mut cut, mut inner_steps) = (levels.len() - 1, 1);
         while let Some(extent) = nest.extent(levels[cut]).as_static()
             && cut > 0
@@ -56,7 +57,8 @@ impl<'n> Slabs<'n> {
         {
             (cut, inner_steps) = (cut - 1, inner_steps * extent);
         }
-        let length = even_share(nest.extent(levels[cut]), max_steps / inner_steps);
+        let limit = max_steps / inner_steps;
+        let length = even_share(host, nest.extent(levels[cut]), limit).as_static().unwrap_or(limit);
         Self {
             outer: &levels[..cut],
             level: levels[cut],
@@ -69,16 +71,6 @@ impl<'n> Slabs<'n> {
     fn steps(&self) -> i64 {
         self.length * self.inner_steps
     }
-}
-
-/// The size of the fewest parts of `total` that are about equal and at most `limit`.
-pub fn even_share(total: Index, limit: i64) -> i64 {
-    let share = |total: i64| (total as u64).div_ceil((total as u64).div_ceil(limit as u64)) as i64;
-    total.as_static().map_or(limit, share)
-}
-
-fn max_chunk_tiles(tile: Tile) -> i64 {
-    (CHUNK_VECTORS / (tile.rows * tile.vectors)) as i64
 }
 
 /// One slab of one block.
@@ -127,82 +119,59 @@ impl<'a, 'n> Schedule<'a, 'n> {
         rows: Index<'a>,
         host: &Builder<'a>,
     ) -> Self {
-        let tiles = host.max(host.divide_up(rows, tile.rows as i64), 1);
-        let chunks = host.divide_up(tiles, max_chunk_tiles(tile));
-        Self {
-            product,
-            nest,
-            tile,
-            columns: Columns::new(nest, product.column, tile),
-            rows,
-            chunk_tiles: host.divide_up(tiles, chunks),
-            slabs: Slabs::new(nest, &product.fold.levels, (SLAB_VECTORS / tile.vectors) as i64),
-        }
+        let columns = Columns::new(nest, product.column, tile);
+        let max_tiles = (CHUNK_VECTORS / (tile.rows * tile.vectors)) as i64;
+        // Threads may share a block, unless each would have to pack its panel.
+        let blocks =
+            Blocks::new(host, [rows; 2], (tile, columns), max_tiles, product.weight.is_some());
+        let slabs =
+            Slabs::new(nest, &product.fold.levels, (SLAB_VECTORS / tile.vectors) as i64, host);
+        Self { product, nest, tile, columns, rows, blocks, slabs }
+    }
+
+    /// The left factor's access and the elements of it in a tile, if it is large and one tile's rows
+    /// are one run. The core does not see that it reads such short rows in order.
+    fn streamed_left(&self) -> Option<(usize, i64)> {
+        let Self { product, nest, tile, .. } = *self;
+        let (&[row], &[level]) = (&product.rows[..], &product.fold.levels[..]) else { return None };
+        let position = matches!(nest.kernel.nodes[product.left], Node::Read(..))
+            .then(|| nest.access_of(product.left))?;
+        let (access, depth) = (&nest.accesses[position], self.slabs.steps());
+        let is_one_run = [row, level].map(|own| access.steps[own].symbolic.as_static())
+            == [Some(depth), Some(1)];
+        let is_large = access.size.as_static().is_none_or(|size| size >= 4 * PREFETCHED_ELEMENTS);
+        (is_one_run && is_large && tile.rows > 1).then_some((position, depth * tile.rows as i64))
     }
 
     fn launch(&self, weights: &Weights<'a, '_>, host: &Builder<'a>, launcher: &Launcher<'a, '_>) {
-        let Self { product, nest, tile, columns, rows, chunk_tiles, .. } = *self;
+        let Self { product, nest, tile, columns, rows, blocks, .. } = *self;
         let packed = product.weight.map(|access| {
             pack_weight(product, &nest.accesses[access], (tile, columns), weights, host)
         });
-        let (batches, depth) =
-            (extent_of(nest, &product.batches, host), extent_of(nest, &product.fold.levels, host));
-        let (tiles, panels) = (host.divide_up(rows, tile.rows as i64), columns.panels(host));
-        let chunks = host.divide_up(tiles, chunk_tiles);
-        // Threads may share a block, unless each would have to pack its panel.
-        let (unit_tiles, block_units) =
-            if packed.is_some() { (1.into(), chunk_tiles) } else { (chunk_tiles, 1.into()) };
-        let count = host.product(&[batches, chunks, panels, block_units]);
-        let unit_work = host.product(&[
-            host.min(tiles, unit_tiles),
-            ((tile.rows * tile.vectors) as i64).into(),
-            depth,
-        ]);
+        let [batches, depth] =
+            [&product.batches, &product.fold.levels].map(|levels| extent_of(nest, levels, host));
+        let (count, panels) = (host.multiply(batches, blocks.units(host)), columns.panels(host));
+        let per_step = Index::Static((tile.rows * tile.vectors) as i64);
+        let unit_work = host.product(&[blocks.unit_tiles, per_step, depth]);
         let grain = host.divide_up(VECTOR_PRODUCTS_PER_GRAIN, host.max(unit_work, 1));
-        let multiply_adds = host.product(&[batches, rows, columns.count, depth]);
-        // Threads then split the larger factor, and each reads only its part.
-        let by_rows = host.min(host.max(host.subtract(rows, columns.count), 0), 1);
-        launcher.launch_product(
-            host,
-            multiply_adds,
-            count,
-            grain,
-            &nest.written(),
-            |builder, [begin, end]| {
-                let root = Scope::root(nest, builder);
-                let blocks = [
-                    builder.divide(begin, block_units),
-                    builder.divide_up(end, block_units),
-                    1.into(),
-                ];
-                builder.for_loop(blocks, |builder, block| {
-                    let (batch, rest) = divide(builder, block, builder.multiply(chunks, panels));
-                    let [chunk, panel] = locate_block(builder, rest, [chunks, panels], by_rows);
-                    let first_tile = builder.multiply(chunk, chunk_tiles);
-                    let own_tiles = [begin, end].map(|unit| {
-                        let unit = builder
-                            .max(builder.subtract(unit, builder.multiply(block, block_units)), 0);
-                        let own = builder.multiply(builder.min(unit, block_units), unit_tiles);
-                        builder.min(own, builder.subtract(tiles, first_tile))
-                    });
-                    let panel_start = builder.product(&[
-                        builder.add(builder.multiply(batch, panels), panel),
-                        depth,
-                        (tile.width() as i64).into(),
-                    ]);
-                    let block = Block {
-                        schedule: self,
-                        rewriter: launcher.rewriter,
-                        scope: root.enter_all(builder, &product.batches, batch),
-                        first_column: columns.first(builder, panel),
-                        first_tile,
-                        own_tiles,
-                        packed: packed.map(|packed| (packed, panel_start)),
-                    };
-                    block.compute(builder);
-                });
-            },
-        );
+        let work = host.product(&[batches, rows, columns.count, depth]);
+        launcher.launch_product(host, work, count, grain, &nest.written(), |builder, range| {
+            let root = Scope::root(nest, builder);
+            blocks.for_each(builder, range, |builder, block| {
+                let panel = builder.add(builder.multiply(block.batch, panels), block.panel);
+                let start = builder.product(&[panel, depth, (tile.width() as i64).into()]);
+                let block = Block {
+                    schedule: self,
+                    rewriter: launcher.rewriter,
+                    scope: root.enter_all(builder, &product.batches, block.batch),
+                    first_column: columns.first(builder, block.panel),
+                    first_tile: block.first_tile,
+                    own_tiles: block.own_tiles,
+                    packed: packed.map(|packed| (packed, start)),
+                };
+                block.compute(builder);
+            });
+        });
     }
 }
 
@@ -221,18 +190,13 @@ struct Block<'a, 's> {
 
 impl<'a, 's> Block<'a, 's> {
     fn compute(&self, builder: &Builder<'a>) {
-        let Schedule { product, nest, tile, columns, chunk_tiles, ref slabs, .. } = *self.schedule;
+        let Schedule { product, nest, tile, columns, blocks, ref slabs, .. } = *self.schedule;
         let (extent, width) = (nest.extent(slabs.level), tile.width() as i64);
         // An empty sum still has a slab, for its epilogue.
         let pieces = builder.max(builder.divide_up(extent, slabs.length), 1);
         let count = builder.multiply(extent_of(nest, slabs.outer, builder), pieces);
         let (is_whole, tile_elements) = (count == Index::Static(1), tile.rows * tile.width());
-        let waiting = tile_elements
-            * if is_whole {
-                1
-            } else {
-                chunk_tiles.as_static().unwrap_or(max_chunk_tiles(tile)) as usize
-            };
+        let waiting = tile_elements * if is_whole { 1 } else { blocks.most_tiles as usize };
         let buffer = stack_buffer(self.rewriter, builder.block(), tile.element, waiting);
         builder.repeat(count, |builder, number| {
             let (outer, piece) = divide(builder, number, pieces);
@@ -294,8 +258,7 @@ impl<'a, 's> Block<'a, 's> {
     fn first_rows(&self, builder: &Builder<'a>, own: Index<'a>) -> [Index<'a>; 2] {
         let (rows, height) = (self.schedule.rows, self.schedule.tile.rows as i64);
         let first = builder.multiply(builder.add(self.first_tile, own), height);
-        let divides = height == 1 || rows.as_static().is_some_and(|rows| rows % height == 0);
-        [first, if divides { first } else { builder.min(first, builder.subtract(rows, height)) }]
+        [first, builder.moved_back(first, height, rows)]
     }
 
     /// Runs the slab's loops, with `scopes` entered into each. `body` gets the number of the step.
@@ -366,7 +329,8 @@ impl<'a, 's> Block<'a, 's> {
         own: Index<'a>,
         (panel, first): (Value<'a>, Index<'a>),
     ) -> Vec<Value<'a>> {
-        let Schedule { product, nest, tile, chunk_tiles, ref slabs, .. } = *self.schedule;
+        let Schedule { product, nest, tile, blocks: Blocks { chunk_tiles, .. }, ref slabs, .. } =
+            *self.schedule;
         let ([_, first_row], width) = (self.first_rows(builder, own), tile.width() as i64);
         let enter_row =
             |row: i64| slab.scope.enter_all(builder, &product.rows, builder.add(first_row, row));
@@ -382,9 +346,19 @@ impl<'a, 's> Block<'a, 's> {
             && chunk_tiles.as_static().is_none_or(|tiles| tiles * line >= width);
         let next = builder.add(first, builder.multiply(slab.count, slabs.inner_steps * width));
         let ahead = builder.add(next, builder.product(&[own, slabs.steps().into(), pace]));
+        let next_rows = self.schedule.streamed_left().map(|(access, tile_size)| {
+            (nest.accesses[access].buffer, builder.add(scopes[0].offsets[access], tile_size))
+        });
         self.steps(builder, slab, &scopes, &tile.zeros(builder), &|builder, scopes, step, sums| {
             if prefetches {
                 prefetch(builder, panel, builder.add(ahead, builder.multiply(step, pace)));
+            }
+            if let Some((buffer, next_tile)) = next_rows {
+                prefetch(
+                    builder,
+                    buffer,
+                    builder.add(next_tile, builder.multiply(step, tile.rows as i64)),
+                );
             }
             let offset = builder.add(first, builder.multiply(step, width));
             tile.step(builder, sums, |row| scopes[row].value(product.left), (panel, offset))
@@ -426,11 +400,17 @@ fn run_steps<'a, 's>(
     let Some((&(level, start, count), inner)) = loops.split_first() else {
         return body(builder, scopes, step, carried);
     };
-    builder.fold_loop([0.into(), count, 1.into()], carried, |builder, index, carried| {
+    let iteration = |builder: &Builder<'a>, index: Index<'a>, carried: &[Value<'a>]| {
         let (step, index) =
             (builder.add(builder.multiply(step, count), index), builder.add(start, index));
         let scopes: Vec<_> =
             scopes.iter().map(|scope| scope.enter(builder, level, index)).collect();
         run_steps(builder, inner, &scopes, step, carried, body)
-    })
+    };
+    match count {
+        Index::Static(count @ ..=UNROLLED_STEPS) if inner.is_empty() => {
+            (0..count).fold(carried.to_vec(), |all, index| iteration(builder, index.into(), &all))
+        }
+        _ => builder.fold_loop([0.into(), count, 1.into()], carried, iteration),
+    }
 }

@@ -4,10 +4,10 @@
 //! that the right factor does not depend on give the rows, however the left one is strided. So a
 //! convolution is a product whose rows are pixels, and no patch is ever copied.
 
+mod blocks;
 mod direct;
 mod panels;
 mod tile;
-mod transforms;
 mod winograd;
 
 use super::lanes::{Block, Lanes};
@@ -16,11 +16,11 @@ use super::reduce::Fold;
 use super::weights::Weights;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
 use crate::kernel::nest::Nest;
-use crate::kernel::scope::{Scope, divide};
+use crate::kernel::scope::Scope;
 use crate::kernel::{Id, Node};
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
-use ferrolect_scalar::IntPredicate::Eq;
+use std::cmp::Reverse;
 use tile::Tile;
 
 /// Multiply-adds of whole registers that take about two microseconds.
@@ -40,7 +40,7 @@ pub struct Product<'a> {
 
 impl<'a> Product<'a> {
     pub fn recognize(nest: &Nest<'a>) -> Option<Self> {
-        let (fold, column) = (Fold::only(nest)?, nest.extents.len() - 1);
+        let (mut fold, column) = (Fold::only(nest)?, nest.extents.len() - 1);
         let varies = |id, level: usize| nest.loops_of(id) >> level & 1 == 1;
         let [a, b] = fold.factors?;
         let [left, right] = if varies(a, column) { [b, a] } else { [a, b] };
@@ -49,6 +49,14 @@ impl<'a> Product<'a> {
         let read =
             matches!(nest.kernel.nodes[right], Node::Read(..)).then(|| nest.access_of(right));
         let weight = read.filter(|&access| nest.accesses[access].origin.is_some());
+        if weight.is_some() && matches!(nest.kernel.nodes[left], Node::Read(..)) {
+            // The weight is packed in any order, so the sum follows the other factor's.
+            let steps = &nest.accesses[nest.access_of(left)].steps;
+            let distance = |level: usize| {
+                steps[level].symbolic.as_static().map_or(u64::MAX, i64::unsigned_abs)
+            };
+            fold.levels.sort_by_key(|&level| Reverse(distance(level)));
+        }
         let depth = || fold.levels.iter().map(|&level| nest.extent(level).as_static());
         let suits = varies(right, column)
             && !varies(left, column)
@@ -70,9 +78,11 @@ impl<'a> Product<'a> {
         launcher: &Launcher<'a, '_>,
     ) {
         weights.arrange(host, &mut nest, self.column, self.weight);
+        let directly =
+            |host: &Builder<'a>| direct::launch(self, &nest, architecture, weights, host, launcher);
         match winograd::Schedule::choose(self, &nest, architecture) {
-            Some(schedule) => schedule.launch(weights, host, launcher),
-            None => direct::launch(self, &nest, architecture, weights, host, launcher),
+            Some(schedule) => schedule.launch(weights, host, launcher, directly),
+            None => directly(host),
         }
     }
 
@@ -114,23 +124,6 @@ fn prefetch_row<'a>(
     for access in row.nest.dense_accesses() {
         scope.prefetch(builder, access, 0.into(), columns.width);
     }
-}
-
-/// The chunk of rows and the panel of a block. `by_rows` is 1 if blocks go chunk by chunk, and 0 if
-/// they go panel by panel.
-fn locate_block<'a>(
-    builder: &Builder<'a>,
-    block: Index<'a>,
-    [chunks, panels]: [Index<'a>; 2],
-    by_rows: Index<'a>,
-) -> [Index<'a>; 2] {
-    let pick = |if_so: Index<'a>, if_not: Index<'a>| match by_rows {
-        Index::Static(1) => if_so,
-        Index::Static(_) => if_not,
-        _ => builder.choose(builder.test(by_rows, Eq, 1), if_so, if_not),
-    };
-    let (outer, inner) = divide(builder, block, pick(panels, chunks));
-    [pick(outer, inner), pick(inner, outer)]
 }
 
 fn extent_of<'a>(nest: &Nest<'a>, levels: &[usize], builder: &Builder<'a>) -> Index<'a> {

@@ -26,7 +26,7 @@ pub fn pack_weight<'a>(
     weights.derive(
         host,
         access,
-        ("panels", vec![product.column, width]),
+        ("panels", [&[product.column, width][..], &product.fold.levels].concat()),
         shape,
         |source, block, target| {
             let first = origin.first + batches[block / panels.len()];

@@ -82,10 +82,18 @@ impl<'a, 'n> Schedule<'a, 'n> {
                 let root = Scope::root(nest, builder);
                 root.walk(builder, 0, &units, range, &|builder, scope, [begin, end]| {
                     builder.for_loop([begin, end, 1.into()], |builder, group| {
-                        let first = builder.min(builder.multiply(group, NEIGHBOURS), spare[0]);
+                        let first = builder.moved_back(
+                            builder.multiply(group, NEIGHBOURS),
+                            NEIGHBOURS,
+                            length,
+                        );
                         let steps = [0.into(), columns, (lanes.count as i64).into()];
                         builder.for_loop(steps, |builder, column| {
-                            self.compute(builder, scope, [first, builder.min(column, spare[1])]);
+                            self.compute(
+                                builder,
+                                scope,
+                                [first, builder.moved_back(column, lanes.count as i64, columns)],
+                            );
                         });
                     });
                 });
