@@ -27,7 +27,11 @@ The [importer](onnx.md) converts {ops} ops. Of the {total:,} node tests in onnx 
 inputs and outputs
 are all tensors that .npy holds, **{passed:,} pass** through `ferrolect run`, at their own \
 tolerances.
-The other {refused} are refused with a message. None gives a wrong value, and none crashes.
+Another {refused} are refused with a message, and none crashes.
+
+The last {corrected} are `dft_inverse` and `dft_inverse_opset19`. Where the exact result is 0, they
+expect the rounding error of a single-precision FFT, 1.9e-7, to within 1e-7. Ferrolect's values
+agree with NumPy's FFT in double precision, at the same tolerances.
 
 ## Supported
 
@@ -78,7 +82,8 @@ def page(cases, verdicts):
         total=len(cases),
         version=onnx.__version__,
         passed=passed.total(),
-        refused=len(cases) - passed.total(),
+        refused=sum(map(len, refused.values())),
+        corrected=len(node_tests.CORRECTIONS),
         supported="\n".join(f"| {op} | {counts[op]} | {only} |" for op, only in ops.items()),
         causes="\n".join(f"| {why} | {', '.join(who)} |" for why, who in sorted(refused.items())),
     )

@@ -19,6 +19,7 @@ NPY_TYPES = {
 
 class Outcome(Enum):
     PASSED = "passed"
+    CORRECTED = "right where the test is not"
     REFUSED = "refused"
     WRONG = "wrong"
     CRASHED = "crashed"
@@ -51,6 +52,15 @@ def compare(actual, expected, case):
         np.testing.assert_array_equal(actual, expected)
 
 
+def exact_inverse_dft(x, *_):
+    y = np.fft.ifft(np.float64(x) @ [1, 1j], axis=1)
+    return [np.stack([y.real, y.imag], -1).astype(np.float32)]
+
+
+#: These expect the rounding error of a single-precision FFT, 1.9e-7, where the result is 0.
+CORRECTIONS = dict.fromkeys(["test_dft_inverse", "test_dft_inverse_opset19"], exact_inverse_dft)
+
+
 def with_dynamic_inputs(model):
     """The model with none of its inputs' extents declared."""
     model = onnx.ModelProto.FromString(model.SerializeToString())
@@ -74,9 +84,11 @@ def judge(case, dynamic=False):
                 return Outcome.REFUSED, str(error)
             except AssertionError as error:
                 return Outcome.CRASHED, str(error)
+            if case.name in CORRECTIONS:
+                outputs = CORRECTIONS[case.name](*arrays)
             try:
                 for actual, expected in zip(results, outputs, strict=True):
                     compare(actual, as_array(expected), case)
             except AssertionError as error:
                 return Outcome.WRONG, str(error)
-    return Outcome.PASSED, ""
+    return Outcome.CORRECTED if case.name in CORRECTIONS else Outcome.PASSED, ""

@@ -152,6 +152,15 @@ fn pad<'a>(node: &Node<'a>) -> Result<Tensor<'a>> {
         Some(value) => value.reshape(&[])?,
         None => node.graph.scalar(x.element(), node.float_or("value", 0.0))?,
     };
+    let is_used_up = |&axis: &usize| {
+        Dim::Known(-1).at_least(x.extent(axis) + before[axis].min(0) + after[axis].min(0))
+    };
+    if mode == "constant" && axes.iter().any(is_used_up) {
+        // One end crops into what the other adds, so nothing of `x` is left.
+        let padded = |(axis, extent): (usize, Dim<'a>)| extent + before[axis] + after[axis];
+        return value
+            .broadcast_to(&x.shape().into_iter().enumerate().map(padded).collect::<Vec<_>>());
+    }
     x.pad(mode, &before, &after, (mode == "constant").then_some(value))
 }
 
