@@ -31,7 +31,7 @@ struct Spread<'a> {
 pub struct Alone;
 
 impl<'a> Reducer<'a> for Alone {
-    fn reduce(&self, builder: &Builder<'a>, scope: &mut Scope<'a, '_>, id: Id) -> Value<'a> {
+    fn reduce(&self, builder: &Builder<'a>, scope: &Scope<'a, '_>, id: Id) -> Value<'a> {
         Cursor::from(scope.clone()).fold(builder, id)
     }
 }

@@ -212,7 +212,7 @@ impl<'a> Group<'a> {
 }
 
 impl<'a> Reducer<'a> for Group<'a> {
-    fn reduce(&self, builder: &Builder<'a>, scope: &mut Scope<'a, '_>, id: Id) -> Value<'a> {
+    fn reduce(&self, builder: &Builder<'a>, scope: &Scope<'a, '_>, id: Id) -> Value<'a> {
         let fold = Fold::of(scope.nest, id);
         // Inside a row, the threads are at different places.
         if fold.levels.is_empty() || scope.entered.unbounded_shr(self.depth as u32) != 0 {
