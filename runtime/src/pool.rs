@@ -4,13 +4,17 @@
 //! caller offers the job to each mailbox and starts on the first share. A thread that finishes its
 //! share goes on to the others'. When no units are left, the caller withdraws the offers that
 //! nobody took, so a sleeping or descheduled worker never delays it.
+//!
+//! A cache line can take 200 ns from one core to another. So a lane holds all that its thread needs,
+//! and in a brief job no thread looks at another's lane before it must.
 #![expect(unsafe_code, reason = "lends a job on the caller's stack to other threads")]
 
+use std::cell::UnsafeCell;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use std::{hint, io};
@@ -23,6 +27,8 @@ const MAX_THREADS: usize = 4096;
 const HALF_GRAINS_PER_THREAD: usize = 3;
 /// Bounds the number of chunks per share. Threads finish within about one chunk of each other.
 const SMALLEST_CHUNKS_PER_SHARE: usize = 32;
+/// Shares of up to this many grains end too close together for one thread to help another.
+const BRIEF_GRAINS: usize = 8;
 /// How long an idle worker polls before it sleeps. Waking it from sleep takes tens of microseconds.
 const POLLING_TIME: Duration = Duration::from_micros(200);
 /// Polls between offers to give the core away, which matter when threads outnumber cores.
@@ -50,17 +56,24 @@ pub struct ThreadPool {
 #[repr(align(128))]
 struct Lane {
     state: AtomicU8,
-    job: AtomicPtr<Job>,
+    job: UnsafeCell<Option<Job>>,
     /// `next..end` is what nobody has claimed of this lane's share.
     next: AtomicUsize,
     end: AtomicUsize,
 }
 
+// SAFETY: the caller writes `job` only before an offer, and the worker reads it only while `WORKING`.
+unsafe impl Sync for Lane {}
+// SAFETY: whoever starts a job vouches for its arguments on any thread.
+unsafe impl Send for Job {}
+
+#[derive(Clone, Copy)]
 struct Job {
     kernel: Kernel,
     arguments: *const u8,
     threads: usize,
     smallest_chunk: usize,
+    is_brief: bool,
 }
 
 impl ThreadPool {
@@ -103,23 +116,31 @@ impl ThreadPool {
 
         let lanes = &self.lanes[..threads];
         let (share, remainder) = (units / threads, units % threads);
-        let boundary = |index: usize| index * share + index.min(remainder);
+        // The caller starts about a quarter of a grain before the others.
+        let head_start = |index: usize| grain / 4 * (threads - index) / threads * index.min(1);
+        let boundary = |index: usize| index * share + index.min(remainder) + head_start(index);
         for (index, lane) in lanes.iter().enumerate() {
             lane.next.store(boundary(index), Relaxed);
             lane.end.store(boundary(index + 1), Relaxed);
         }
 
-        let smallest_chunk = grain.max(share / SMALLEST_CHUNKS_PER_SHARE);
-        let job = Job { kernel, arguments, threads, smallest_chunk };
+        let is_brief = share / BRIEF_GRAINS < grain;
+        let smallest_chunk =
+            if is_brief { units } else { grain.max(share / SMALLEST_CHUNKS_PER_SHARE) };
+        let job = Job { kernel, arguments, threads, smallest_chunk, is_brief };
         for (lane, worker) in lanes[1..].iter().zip(&self.workers) {
-            lane.job.store((&raw const job).cast_mut(), Relaxed);
+            // SAFETY: `busy` is ours, and the last job ended with every lane idle.
+            unsafe { *lane.job.get() = Some(job) };
             lane.state.store(OFFERED, Release);
             // Makes a system call only if the worker is asleep.
             worker.thread().unpark();
         }
         // SAFETY: the lanes hold this job's shares, and our caller vouches for the kernel.
         unsafe { job.work(lanes, 0) };
-        lanes[1..].iter().for_each(Lane::withdraw_or_await);
+        for lane in lanes[1..].iter().filter(|lane| lane.withdraw_or_await()) {
+            // SAFETY: as above.
+            unsafe { job.finish(lane) };
+        }
         self.busy.store(false, Release);
     }
 }
@@ -137,17 +158,28 @@ impl Drop for ThreadPool {
 }
 
 impl Job {
-    /// Runs the share of lane `own`, and then whatever is left of the others.
+    /// Runs the share of lane `own`, and unless the job is brief, whatever is left of the others.
     ///
     /// # Safety
     ///
     /// The lanes must hold this job's shares, and the contract of [`ThreadPool::run`] must hold.
     unsafe fn work(&self, lanes: &[Lane], own: usize) {
-        for lane in lanes[own..self.threads].iter().chain(&lanes[..own]) {
-            while let Some(chunk) = lane.claim(self.smallest_chunk) {
-                // SAFETY: shares are disjoint, and `claim` hands out each unit once.
-                unsafe { (self.kernel)(self.arguments, chunk.start as i64, chunk.end as i64) };
-            }
+        let all = lanes[own..self.threads].iter().chain(&lanes[..own]);
+        for lane in all.take(if self.is_brief { 1 } else { self.threads }) {
+            // SAFETY: our caller vouches for it.
+            unsafe { self.finish(lane) };
+        }
+    }
+
+    /// Runs what is left of one share.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::work`].
+    unsafe fn finish(&self, lane: &Lane) {
+        while let Some(chunk) = lane.claim(self.smallest_chunk) {
+            // SAFETY: shares are disjoint, and `claim` hands out each unit once.
+            unsafe { (self.kernel)(self.arguments, chunk.start as i64, chunk.end as i64) };
         }
     }
 }
@@ -165,11 +197,14 @@ impl Lane {
         Some(start..chunk_end(start))
     }
 
-    /// Returns once the worker has finished with the job or can no longer start on it.
-    fn withdraw_or_await(&self) {
-        if self.state.compare_exchange(OFFERED, IDLE, Acquire, Acquire) == Err(WORKING) {
+    /// Returns once the worker has finished with the job or can no longer start on it, and tells
+    /// whether it never did.
+    fn withdraw_or_await(&self) -> bool {
+        let withdrawal = self.state.compare_exchange(OFFERED, IDLE, Acquire, Acquire);
+        if withdrawal == Err(WORKING) {
             while !poll(|| self.state.load(Acquire) == IDLE) {}
         }
+        withdrawal.is_ok()
     }
 
     fn await_mail(&self) {
@@ -206,7 +241,7 @@ fn serve(lanes: &[Lane], own: usize) {
             Ok(_) => {
                 // SAFETY: `run` published the job and its shares before the offer, and does not
                 // return while this lane is `WORKING`.
-                unsafe { (*lane.job.load(Relaxed)).work(lanes, own) };
+                unsafe { (*lane.job.get()).expect("an offer has a job").work(lanes, own) };
                 lane.state.store(IDLE, Release);
             }
             Err(STOPPED) => return,
