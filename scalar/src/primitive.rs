@@ -35,8 +35,20 @@ pub(crate) fn select() -> Kernel {
 
 /// The model of an intrinsic that a built-in rule uses, for the operands that the rule gives it.
 pub(crate) fn intrinsic_kernel(callee: &Callee) -> Option<Kernel> {
-    (callee.name == "llvm.x86.avx512.mask.scalef.ps.512").then(|| {
-        lanewise(|[x, exponent]| F32.encode(F32.decode(x) * F32.decode(exponent).floor().exp2()))
+    let exponent = |x: f64| x.abs().log2().floor();
+    let significand = move |x: f64| match x.abs() / exponent(x).exp2() {
+        _ if x < 0.0 || x.is_nan() => f64::NAN,
+        _ if x == 0.0 || x.is_infinite() => 1.0,
+        large @ 1.5.. => large / 2.0,
+        small => small,
+    };
+    Some(match callee.name.strip_prefix("llvm.x86.avx512.mask.")? {
+        "scalef.ps.512" => {
+            lanewise(|[x, power]| F32.encode(F32.decode(x) * F32.decode(power).floor().exp2()))
+        }
+        "getexp.ps.512" => lanewise(move |[x]| F32.encode(exponent(F32.decode(x)))),
+        "getmant.ps.512" => lanewise(move |[x]| F32.encode(significand(F32.decode(x)))),
+        _ => return None,
     })
 }
 

@@ -93,3 +93,34 @@ define internal <64 x i8> @model.packuswb.512(<32 x i16> %a, <32 x i16> %b) {
   %y = call <64 x i8> @llvm.vector.insert.v64i8(<64 x i8> %half, <32 x i8> %y1, i64 32)
   ret <64 x i8> %y
 }
+
+; vgetexpps is logb. Every f32 is normal as an f64.
+define internal <16 x float> @model.mask.getexp.ps.512(<16 x float> %x, <16 x float> %unused, i16 %mask, i32 %rounding) {
+  %magnitude = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  %wide = fpext <16 x float> %magnitude to <16 x double>
+  %bits = bitcast <16 x double> %wide to <16 x i64>
+  %field = lshr <16 x i64> %bits, splat (i64 52)
+  %biased = trunc <16 x i64> %field to <16 x i32>
+  %whole = sub <16 x i32> %biased, splat (i32 1023)
+  %exponent = sitofp <16 x i32> %whole to <16 x float>
+  %is_zero = fcmp oeq <16 x float> %x, zeroinitializer
+  %of_finite = select <16 x i1> %is_zero, <16 x float> splat (float 0xFFF0000000000000), <16 x float> %exponent
+  %is_finite = icmp ne <16 x i32> %biased, splat (i32 2047)
+  %result = select <16 x i1> %is_finite, <16 x float> %of_finite, <16 x float> %magnitude
+  ret <16 x float> %result
+}
+
+; vgetmantps with the control 15: in [0.75, 1.5), 1 for zeros and infinity, a NaN for negative numbers.
+define internal <16 x float> @model.mask.getmant.ps.512(<16 x float> %x, i32 %control, <16 x float> %unused, i16 %mask, i32 %rounding) {
+  %wide = fpext <16 x float> %x to <16 x double>
+  %bits = bitcast <16 x double> %wide to <16 x i64>
+  %fraction = and <16 x i64> %bits, splat (i64 u0x000FFFFFFFFFFFFF)
+  %is_small = icmp ult <16 x i64> %fraction, splat (i64 u0x0008000000000000)
+  %field = select <16 x i1> %is_small, <16 x i64> splat (i64 u0x3FF0000000000000), <16 x i64> splat (i64 u0x3FE0000000000000)
+  %joined = or <16 x i64> %field, %fraction
+  %wide_result = bitcast <16 x i64> %joined to <16 x double>
+  %significand = fptrunc <16 x double> %wide_result to <16 x float>
+  %has_none = fcmp ult <16 x float> %x, zeroinitializer
+  %result = select <16 x i1> %has_none, <16 x float> splat (float 0x7FF8000000000000), <16 x float> %significand
+  ret <16 x float> %result
+}

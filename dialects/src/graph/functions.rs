@@ -202,9 +202,10 @@ fn integer_power<'p>(base: Expr<'p>, exponent: Expr<'p>, element: Element) -> Ex
 }
 
 /// `exp` only sees arguments that are not positive, so it cannot overflow.
+/// `exp(-x)` would overflow while the result is still subnormal. From 40 on it is 1 even in f64.
 fn sigmoid(x: Expr) -> Expr {
-    let small = (-x.abs()).exp();
-    x.lt(0).select(small, 1) / (small + 1)
+    let odds = x.at_most(40).exp();
+    odds / (odds + 1)
 }
 
 /// `(1 + tanh(u)) / 2` is `sigmoid(2 * u)`, in which nothing cancels.

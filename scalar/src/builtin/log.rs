@@ -64,7 +64,7 @@ impl<'p> Decomposed<'p> {
         (s, square.fma(LOG.polynomial(square), -f))
     }
 
-    fn log(self) -> Expr<'p> {
+    pub fn log(self) -> Expr<'p> {
         let (s, cofactor) = self.tail_factors();
         let ty = s.ty();
         let [ln2_high, ln2_low] = LN_2.parts(ty);
@@ -76,7 +76,7 @@ impl<'p> Decomposed<'p> {
         self.exponent.fma(ln2_high, of_significand)
     }
 
-    fn log2(self) -> Expr<'p> {
+    pub fn log2(self) -> Expr<'p> {
         let (s, cofactor) = self.tail_factors();
         let [high, low] = LOG2_E.parts(s.ty());
         let tail = (s * cofactor).fma(high, self.fraction * low);

@@ -3,6 +3,7 @@
 use super::exp::Exponential;
 use super::float::{Rounded, bits_of, integer_threshold};
 use super::is_wide_float;
+use super::log::Decomposed;
 use super::narrow::to_f64_for_narrowing;
 use crate::ScalarType::{F32, F64, I16, I32, I64};
 use crate::types::power_of_two;
@@ -24,6 +25,9 @@ pub fn register(rules: &mut Rules) {
     rules.add_expansion(Target::Avx2, Op::Ctlz, leading_zeros);
     for op in [Op::Exp, Op::Exp2] {
         rules.add_expansion(Target::Avx512, op, exp_with_scalef);
+    }
+    for op in [Op::Log, Op::Log2] {
+        rules.add_expansion(Target::Avx512, op, log_with_getexp);
     }
 }
 
@@ -114,16 +118,36 @@ fn leading_zeros<'p>(it: Application<'_, 'p>) -> Option<Expr<'p>> {
 
 /// `vscalefps` overflows and underflows correctly by itself, so no branch is needed.
 fn exp_with_scalef<'p>(it: Application<'_, 'p>) -> Option<Expr<'p>> {
-    const ALL_LANES: CallOperand<Expr<'_>> = CallOperand::Immediate(I16, 0xffff);
-    const CURRENT_ROUNDING: CallOperand<Expr<'_>> = CallOperand::Immediate(I32, 4);
     let [x] = it.unpack();
     (x.ty() == F32).then(|| {
         let x = x.at_least(-200.0).at_most(200.0);
         let power = if it.op == Op::Exp { Exponential::natural(x) } else { Exponential::binary(x) };
         let [significand, exponent] =
             [power.significand, power.exponent.value].map(CallOperand::Value);
-        let scalef = Callee::intrinsic("llvm.x86.avx512.mask.scalef.ps.512", Lanes::Fixed(16));
-        let operands = [significand, exponent, significand, ALL_LANES, CURRENT_ROUNDING];
-        x.program().call(scalef, &operands, F32)
+        unmasked("scalef", power.significand, &[significand, exponent])
     })
+}
+
+/// `vgetexpps` and `vgetmantps` take subnormals, and their results for zeros, infinities and negative
+/// numbers lead to the logarithm's, so no branch is needed.
+fn log_with_getexp<'p>(it: Application<'_, 'p>) -> Option<Expr<'p>> {
+    /// A significand in `[0.75, 1.5)`, or a NaN for a negative number.
+    const AROUND_ONE: CallOperand<Expr<'_>> = CallOperand::Immediate(I32, 0b1111);
+    let [x] = it.unpack();
+    (x.ty() == F32).then(|| {
+        let exponent = |of| unmasked("getexp", of, &[CallOperand::Value(of)]);
+        let significand = unmasked("getmant", x, &[CallOperand::Value(x), AROUND_ONE]);
+        let exponent = exponent(x) - exponent(significand);
+        let parts = Decomposed { fraction: significand - 1.0, exponent };
+        if it.op == Op::Log { parts.log() } else { parts.log2() }
+    })
+}
+
+/// An AVX-512 instruction on f32, which has only a masked intrinsic. `unused` would fill masked lanes.
+fn unmasked<'p>(name: &str, unused: Expr<'p>, operands: &[CallOperand<Expr<'p>>]) -> Expr<'p> {
+    const ALL_LANES: CallOperand<Expr<'_>> = CallOperand::Immediate(I16, 0xffff);
+    const CURRENT_ROUNDING: CallOperand<Expr<'_>> = CallOperand::Immediate(I32, 4);
+    let callee = Callee::intrinsic(format!("llvm.x86.avx512.mask.{name}.ps.512"), Lanes::Fixed(16));
+    let rest = [CallOperand::Value(unused), ALL_LANES, CURRENT_ROUNDING];
+    unused.program().call(callee, &[operands, &rest].concat(), F32)
 }

@@ -90,9 +90,9 @@ fn unary_functions_meet_their_bounds() {
 }
 
 #[test]
-fn avx512_exponentials_meet_their_bounds() {
+fn avx512_exponentials_and_logarithms_meet_their_bounds() {
     let xs = floats(F32, sample_count(F32));
-    for op in [Op::Exp, Op::Exp2] {
+    for op in [Op::Exp, Op::Exp2, Op::Log, Op::Log2] {
         check(op, F32, [&xs, &xs], &apply(op, F32, F32, Target::Avx512, &[&xs]));
     }
 }
@@ -145,9 +145,9 @@ fn pow_with_a_constant_operand_meets_the_same_bound() {
 fn exp_is_accurate_enough_for_a_sigmoid_within_3_ulp() {
     let program = Program::new();
     let x = program.argument(0, F32);
-    let decay = (-x.abs()).exp();
+    let odds = x.at_most(40.0).exp();
     let xs = floats(F32, sample_count(F32));
-    let results = evaluate(x.lt(0.0).select(decay, 1.0) / (decay + 1.0), Target::Avx2, &[&xs]);
+    let results = evaluate(odds / (odds + 1.0), Target::Avx2, &[&xs]);
     for (x, got) in xs.into_iter().zip(results).map(|(x, y)| (F32.decode(x), F32.decode(y))) {
         assert!(error(F32, got, 1.0 / (1.0 + (-x).exp())) <= 3.0, "sigmoid({x:e}) gave {got:e}");
     }
