@@ -6,15 +6,18 @@
 //! tensor's length or on the number of threads. [`product`] and [`reduce`] run reductions.
 
 mod bytes;
+mod flags;
 mod lanes;
 mod launch;
 mod loops;
+mod patterns;
 mod permute;
 mod product;
 mod reduce;
 mod short;
 mod stages;
 mod stream;
+mod strips;
 mod traffic;
 mod transpose;
 mod weights;
@@ -32,6 +35,7 @@ use crate::kernel::{Generic, Kernel};
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate;
+use flags::one_of;
 use launch::Launcher;
 use product::Product;
 
@@ -140,14 +144,26 @@ impl<'a> Generator<'a, '_> {
         }
         let level = reduce::vector_level(&nest, lanes);
         weights.arrange(host, &mut nest, level, None);
-        if level != last || !is_dense {
-            return reduce::launch_elements(&nest, lanes, host, launcher);
+        let reduce = |host: &Builder<'a>| self.launch_reduction(&nest, level, lanes, host);
+        match strips::Schedule::choose(&nest, architecture) {
+            Some(strips) => {
+                one_of(host, strips.suits(host), |host| strips.launch(host, launcher), reduce)
+            }
+            None => reduce(host),
         }
-        let stream = stream::Schedule::choose(&nest, architecture);
+    }
+
+    /// `level` is the loop that vectors of `lanes` lie along.
+    fn launch_reduction(&self, nest: &Nest<'a>, level: usize, lanes: usize, host: &Builder<'a>) {
+        let Self { architecture, ref launcher, .. } = *self;
+        if level != nest.extents.len() - 1 || !nest.is_dense_from(level) {
+            return reduce::launch_elements(nest, lanes, host, launcher);
+        }
+        let stream = stream::Schedule::choose(nest, architecture);
         let plainly = |host: &Builder<'a>| stream.launch(host, launcher, false);
-        if let Some(rows) = reduce::rows::Schedule::choose(&nest) {
+        if let Some(rows) = reduce::rows::Schedule::choose(nest) {
             rows.launch(&stream, host, launcher);
-        } else if let Some(windows) = reduce::windows::Schedule::choose(&nest, architecture) {
+        } else if let Some(windows) = reduce::windows::Schedule::choose(nest, architecture) {
             windows.launch(host, launcher, plainly);
         } else {
             plainly(host);
@@ -158,15 +174,18 @@ impl<'a> Generator<'a, '_> {
         let launcher = &self.launcher;
         let stream = stream::Schedule::choose(nest, self.architecture);
         let Some(window) = window::Schedule::choose(nest, self.architecture) else {
-            let Some(short) = short::Schedule::choose(nest, self.architecture) else {
-                return stream.launch(host, launcher, false);
-            };
-            let (length, block) = (nest.extents[nest.extents.len() - 1], stream.block_length());
-            return host.either(
-                host.test(length, IntPredicate::Sge, block as i64),
-                |host| stream.launch(host, launcher, false),
-                |host| short.launch(host, launcher),
-            );
+            let by_rows =
+                |host: &Builder<'a>| match short::Schedule::choose(nest, self.architecture) {
+                    Some(short) => host.if_at_least(
+                        nest.extents[nest.extents.len() - 1],
+                        stream.block_length() as i64,
+                        |host| stream.launch(host, launcher, false),
+                        |host| short.launch(host, launcher),
+                    ),
+                    None => stream.launch(host, launcher, false),
+                };
+            let Some((across, suits)) = stream.across_rows(host) else { return by_rows(host) };
+            return one_of(host, suits, |host| across.launch(host, launcher, false), by_rows);
         };
         // Tables over the last two loops leave the last one linear, which is better when it is long.
         match window.linear_extent() {

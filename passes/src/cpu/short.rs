@@ -25,18 +25,12 @@ pub struct Schedule<'a, 'n> {
 impl<'a, 'n> Schedule<'a, 'n> {
     /// `None` unless the last extent is dynamic, and the last two loops only move addresses.
     pub fn choose(nest: &'n Nest<'a>, architecture: Architecture) -> Option<Self> {
-        let level = nest.extents.len().checked_sub(2)?;
+        let (level, reads) = reads_across_rows(nest)?;
         nest.extents[level + 1].as_value()?;
         let varies = |id| nest.is_computed[id] && nest.loops_of(id) >> level != 0;
-        let mut nodes = nest.kernel.nodes.iter().enumerate();
-        let names_loop = nodes.any(|(id, node)| varies(id) && matches!(node, Node::Loop(_)));
-        let reads: Vec<_> =
-            (0..nest.first_output).filter(|&read| varies(nest.accesses[read].node)).collect();
         let bytes = |access: usize| nest.accesses[access].element_bytes();
         let mut masked = reads.iter().copied().chain(nest.outputs());
-        let suits = !names_loop
-            && nest.indirect_loops() >> level == 0
-            && masked.all(|access| architecture.masks(bytes(access)));
+        let suits = masked.all(|access| architecture.masks(bytes(access)));
         let widest_read = reads.iter().copied().map(bytes).max().filter(|_| suits)?;
         let permute = Permute::new(architecture, nest.widest_bytes(varies), widest_read, Some);
         Some(Self { nest, level, reads, permute })
@@ -141,6 +135,16 @@ impl<'a, 'n> Schedule<'a, 'n> {
             builder.op("vector.maskedstore").operands(operands).build();
         }
     }
+}
+
+/// The last loop but one, and the reads that vary in the last two, if those only move addresses.
+pub fn reads_across_rows(nest: &Nest) -> Option<(usize, Vec<usize>)> {
+    let level = nest.extents.len().checked_sub(2)?;
+    let varies = |id| nest.is_computed[id] && nest.loops_of(id) >> level != 0;
+    let mut nodes = nest.kernel.nodes.iter().enumerate();
+    let names_loop = nodes.any(|(id, node)| varies(id) && matches!(node, Node::Loop(_)));
+    let reads = (0..nest.first_output).filter(|&read| varies(nest.accesses[read].node));
+    (!names_loop && nest.indirect_loops() >> level == 0).then(|| (level, reads.collect()))
 }
 
 fn lane_numbers<'a>(builder: &Builder<'a>, lanes: usize) -> Value<'a> {

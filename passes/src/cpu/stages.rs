@@ -1,7 +1,7 @@
 //! `ferrolect-stage-loops`: cuts a long vector loop body into several short loops over a strip.
 //!
 //! A transcendental function is one long chain of dependent instructions. A core overlaps
-//! iterations only as far as its scheduler sees, about a hundred instructions, and unrolling runs
+//! iterations only as far as its scheduler sees, a hundred instructions or two, and unrolling runs
 //! out of registers first, so most of its pipes sit idle. Short loops that pass their values
 //! through the L1 cache keep them full. The same instructions run, so no value changes.
 
@@ -24,19 +24,33 @@ pub fn mark_independent<'a>(builder: &Builder<'a>, rewriter: &Rewriter<'a>) {
     );
 }
 
-/// Registers of each passed value in a strip: enough to hide the start of a loop, and few enough
-/// for all of them to stay in the L1 cache.
-const STRIP_REGISTERS: usize = 40;
 /// A loop with fewer iterations gains nothing.
 const MIN_ITERATIONS: i64 = 4;
 const MAX_STAGE_STEPS: usize = 80;
 
 // A model of an out-of-order core, in instructions and cycles.
 const ISSUE_WIDTH: f64 = 3.3;
-const WINDOW: f64 = 100.0;
 const STORE_COST: f64 = 1.0;
 const LOAD_COST: f64 = 0.5;
 const LOOP_COST: f64 = 1.0;
+
+/// What differs between the cores that have each architecture.
+struct Core {
+    /// The instructions that it overlaps.
+    window: f64,
+    /// Registers of each passed value in a strip: enough to hide the start of a loop, and few enough
+    /// for all of them to stay in the L1 cache and for memory to stay busy.
+    strip_registers: usize,
+}
+
+impl Core {
+    fn of(architecture: Architecture) -> Self {
+        match architecture {
+            Architecture::Avx512 => Self { window: 256.0, strip_registers: 24 },
+            _ => Self { window: 100.0, strip_registers: 40 },
+        }
+    }
+}
 
 /// Stages the loops that the CPU generator has marked. It runs after `lower-intrinsics`.
 #[derive(Clone, Default)]
@@ -95,6 +109,7 @@ struct Body<'a> {
     prefetches: Vec<Op<'a>>,
     /// The registers in its widest vector, whose instructions are interleaved.
     registers: usize,
+    core: Core,
 }
 
 impl<'a> Body<'a> {
@@ -133,6 +148,7 @@ impl<'a> Body<'a> {
             block,
             steps,
             prefetches,
+            core: Core::of(architecture),
             registers: widest.div_ceil(architecture.vector_bytes()).max(1),
         }
     }
@@ -163,7 +179,7 @@ impl<'a> Body<'a> {
                     + LOAD_COST * loaded.len() as f64
                     + STORE_COST * passed().count() as f64;
                 let cycles = (total / ISSUE_WIDTH)
-                    .max(chain * (total / WINDOW).min(1.0 / self.registers as f64));
+                    .max(chain * (total / self.core.window).min(1.0 / self.registers as f64));
                 if passed().all(can_pass) && best[start].0 + cycles < best[position + 1].0 {
                     best[position + 1] = (best[start].0 + cycles, start);
                 }
@@ -179,7 +195,7 @@ impl<'a> Body<'a> {
 
     fn rebuild(&self, stages: &[std::ops::Range<usize>], rewriter: &Rewriter<'a>) {
         let [start, end, step] = [0, 1, 2].map(|index| Index::from(self.op.operand(index)));
-        let iterations = (STRIP_REGISTERS / self.registers).max(MIN_ITERATIONS as usize);
+        let iterations = (self.core.strip_registers / self.registers).max(MIN_ITERATIONS as usize);
         let buffers = self.allocate(stages, iterations, rewriter);
         let builder = rewriter.before(self.op);
         let strip = builder.multiply(step, iterations as i64);

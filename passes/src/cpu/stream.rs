@@ -5,6 +5,7 @@
 
 use super::lanes::Block;
 use super::launch::Launcher;
+use super::patterns::Patterns;
 use super::reduce::Along;
 use super::stages::mark_independent;
 use super::traffic::Traffic;
@@ -27,11 +28,14 @@ pub struct Schedule<'a, 'n> {
     architecture: Architecture,
     block: Block,
     register_lanes: usize,
+    /// If the last two loops run as one.
+    patterns: Option<Patterns<'a, 'n>>,
 }
 
 /// Long bodies are staged later, which overlaps their iterations better than unrolling can.
-pub fn registers_per_block(cost: usize) -> usize {
-    if cost <= SHORT_BODY { 4 } else { 2 }
+/// AVX-512 has the registers for both.
+pub fn registers_per_block(cost: usize, architecture: Architecture) -> usize {
+    if cost <= SHORT_BODY || architecture == Architecture::Avx512 { 4 } else { 2 }
 }
 
 impl<'a, 'n> Schedule<'a, 'n> {
@@ -41,7 +45,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
             nest.loops_of(id) >> last.saturating_sub(1) != 0 && !nest.kernel.type_of(id).is_index()
         };
         let register_lanes = architecture.vector_bytes() / nest.widest_bytes(is_vector);
-        let registers = registers_per_block(nest.kernel.cost());
+        let registers = registers_per_block(nest.kernel.cost(), architecture);
         let extent = |level: usize| nest.extents[level].as_static().map(|extent| extent as usize);
         let is_packable = |&inner: &usize| {
             last > 0
@@ -79,7 +83,28 @@ impl<'a, 'n> Schedule<'a, 'n> {
             architecture,
             block: packed.unwrap_or(Block { level: last, length, packed: None }),
             register_lanes,
+            patterns: None,
         }
+    }
+
+    /// A stream that runs across the ends of rows, with a flag for the calls that suit it.
+    pub fn across_rows(&self, host: &Builder<'a>) -> Option<(Self, Index<'a>)> {
+        let length =
+            registers_per_block(self.nest.kernel.cost(), self.architecture) * self.register_lanes;
+        let patterns = Patterns::find(self.nest, length, self.register_lanes, host)
+            .filter(|_| self.block.packed.is_none())?;
+        let (block, suits) = (Block { length, ..self.block }, patterns.suit);
+        Some((Self { block, patterns: Some(patterns), ..*self }, suits))
+    }
+
+    /// The first of the loops that blocks run along.
+    fn first_level(&self) -> usize {
+        self.patterns.as_ref().map_or(self.block.level, |patterns| patterns.level)
+    }
+
+    /// The iterations that blocks cover.
+    fn extent(&self, builder: &Builder<'a>) -> Index<'a> {
+        builder.product(&self.nest.extents[self.first_level()..=self.block.level])
     }
 
     /// The iterations of the innermost loop in one block.
@@ -103,6 +128,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
         Traffic::choose(
             self.nest,
             self.block,
+            host.product(&self.nest.extents[self.first_level()..]),
             rows_are_pixels,
             self.architecture,
             host,
@@ -135,7 +161,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
         traffic: &Traffic<'a, '_>,
     ) {
         let Self { nest, block, .. } = *self;
-        let (extent, length) = (nest.extents[block.level], block.length as i64);
+        let (extent, length) = (self.extent(host), block.length as i64);
         let terms = nest.terms_per_element();
         let tile =
             length * TILE_ELEMENTS.div_ceil(block.elements().saturating_mul(terms as usize)) as i64;
@@ -145,7 +171,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
         } else {
             host.max(host.divide(extent, tile), host.min(extent, 1))
         };
-        let (units, count) = units_of(host, &nest.extents[..block.level], tiles);
+        let (units, count) = units_of(host, &nest.extents[..self.first_level()], tiles);
         let unit_elements = host
             .multiply(host.divide(extent, host.max(tiles, 1)), block.packed.unwrap_or(1) as i64);
         // A thread takes whole rows if they are reduced.
@@ -178,7 +204,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
                     };
                     let blocks =
                         |builder: &Builder<'a>| self.blocks(builder, scope, row, traffic, launcher);
-                    if extent.as_static().is_some() || rows_are_pixels {
+                    if extent.as_static().is_some() || rows_are_pixels || self.patterns.is_some() {
                         return blocks(builder);
                     }
                     builder.either(builder.test(extent, Sge, length), blocks, |builder| {
@@ -191,10 +217,10 @@ impl<'a, 'n> Schedule<'a, 'n> {
     }
 
     /// Computes a part of a row, which is at least a block long.
-    pub fn blocks(
+    pub fn blocks<'s>(
         &self,
         builder: &Builder<'a>,
-        scope: &Scope<'a, '_>,
+        scope: &Scope<'a, 's>,
         [begin, end]: [Index<'a>; 2],
         traffic: &Traffic<'a, '_>,
         launcher: &Launcher<'a, '_>,
@@ -203,9 +229,11 @@ impl<'a, 'n> Schedule<'a, 'n> {
         let length = block.length as i64;
         let vectors: Vec<_> =
             block.vectors().into_iter().map(|lanes| (lanes, lanes.hoist(builder, scope))).collect();
+        let patterns = (self.patterns.as_ref())
+            .map(|patterns| (patterns, patterns.lay_out(builder, scope, launcher.rewriter)));
         let lead = traffic.lead(builder, builder.add(scope.offsets[nest.first_output], begin));
         let divides = lead == Index::Static(0)
-            && nest.extents[block.level].as_static().is_some_and(|extent| extent % length == 0);
+            && self.extent(builder).as_static().is_some_and(|extent| extent % length == 0);
         let last = builder.subtract(end, length);
         let inner_starts =
             traffic.if_realigned(builder, || builder.subtract(last, builder.subtract(begin, 1)));
@@ -219,9 +247,15 @@ impl<'a, 'n> Schedule<'a, 'n> {
                     if divides { start } else { builder.min(start, last) }
                 };
                 let start = moved(builder);
+                let prepared = |hoisted: &Scope<'a, 's>| match &patterns {
+                    Some((patterns, buffers)) => patterns.read(builder, hoisted, buffers, start),
+                    None => hoisted.clone(),
+                };
                 let scopes: Vec<_> = vectors
                     .iter()
-                    .map(|(lanes, hoisted)| (lanes, lanes.enter(builder, hoisted, start)))
+                    .map(|(lanes, hoisted)| {
+                        (lanes, lanes.enter(builder, &prepared(hoisted), start))
+                    })
                     .collect();
                 let unmoved = scope.advanced(builder, block.level, laid);
                 traffic.prefetch(builder, &unmoved);

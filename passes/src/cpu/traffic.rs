@@ -36,6 +36,7 @@ impl<'a, 'n> Traffic<'a, 'n> {
     pub fn choose(
         nest: &'n Nest<'a>,
         block: Block,
+        row_elements: Index<'a>,
         rows_are_short: bool,
         architecture: Architecture,
         host: &Builder<'a>,
@@ -47,10 +48,7 @@ impl<'a, 'n> Traffic<'a, 'n> {
         let total = distinct.fold(Index::Static(0), |total, access| {
             host.add(total, host.multiply(nest.accesses[access].size, element_bytes(nest, access)))
         });
-        let row = host.multiply(
-            host.product(&nest.extents[block.level..]),
-            element_bytes(nest, nest.first_output),
-        );
+        let row = host.multiply(row_elements, element_bytes(nest, nest.first_output));
         let is_below = |value, limit: i64| host.min(host.max(host.subtract(limit, value), 0), 1);
         let is_short =
             if rows_are_short { Index::Static(1) } else { is_below(row, LONG_ROW_BYTES) };

@@ -47,6 +47,10 @@ for dtype in [np.float32, np.int8, np.float64]:
     sizes = [(1, 3), (2, 3), (37, 3), (50, 5), (9, 7), (5, 13), (6, 24), (3, 33), (2, 2100)]
     check([pair for size in sizes for pair in patterns(*size)[:3]], dtype)
 
+# Many odd rows run as one, with a repeated row laid out beside them.
+for dtype in [np.float32, np.int8]:
+    check([((70, 9), (9,)), ((3, 41, 67), (3, 1, 67)), ((9, 1023), (1023,))], dtype)
+
 middle = [((4, 3, 40), (4, 1, 40)), ((2, 1, 5, 3), (7, 1, 3)), ((0, 4), (4,)), ((), ())]
 check(middle, np.int32)
 
@@ -57,4 +61,4 @@ check([pair for size in sizes for pair in patterns(*size)] + middle, np.float32,
 # Large enough to be written around the cache, with rows that end inside cache lines.
 for dynamic in [False, True]:
     check([((2501, 2307), (2307,)), ((2_000_001, 3), (3,))], np.float32, dynamic, threads=3)
-    check([((7001, 3333), (7001, 1))], np.int8, dynamic)
+    check([((7001, 3333), (7001, 1)), ((21_001, 1001), (1001,))], np.int8, dynamic)

@@ -7,8 +7,9 @@
 
 use super::plan::{Plan, TILE_BLOCKS};
 use super::vectors::{Gather, Vectors};
-use super::{Role, Schedule, at_most};
+use super::{Role, Schedule};
 use crate::buffers::{from_storage, storage_type, to_storage};
+use crate::cpu::flags::at_most;
 use crate::cpu::launch::stack_buffer;
 use crate::cpu::stages::mark_independent;
 use crate::cpu::stream::registers_per_block;
@@ -118,7 +119,7 @@ impl<'a, 'r> Lines<'a, 'r> {
 
     /// The columns in one step along the row.
     fn lanes(&self) -> usize {
-        registers_per_block(self.cost) * self.schedule.lanes()
+        registers_per_block(self.cost, self.schedule.architecture) * self.schedule.lanes()
     }
 
     /// About the instructions that a block of one line takes.

@@ -12,15 +12,15 @@ mod plan;
 mod rows;
 mod vectors;
 
+use super::flags::one_of;
 use super::launch::Launcher;
 use super::permute::Permute;
-use crate::emit::{Emit, Index, IndexOps};
+use crate::emit::{Index, IndexOps};
 use crate::kernel::nest::{Access, Nest};
 use crate::kernel::scope::{Scope, units_of};
 use crate::kernel::{Id, Node};
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
-use ferrolect_scalar::IntPredicate::Ne;
 use lines::Lines;
 use plan::Plan;
 use rows::{Pieces, Rows};
@@ -64,7 +64,8 @@ impl<'a, 'n> Schedule<'a, 'n> {
             .rev()
             .find(|level| nest.indirect_loops() >> level & 1 == 1)?;
         let narrow = Self::with_row(nest, architecture, first_column_loop)?;
-        // Starting a row costs several blocks, so a small image counts as one if that adds no window.
+        // Starting a row costs several blocks, so a small image counts as one. The windows that
+        // this adds are worth it while rows have few blocks.
         let columns = nest.extents[first_column_loop - 1..]
             .iter()
             .try_fold(1i64, |columns, extent| columns.checked_mul(extent.as_static()?));
@@ -72,7 +73,10 @@ impl<'a, 'n> Schedule<'a, 'n> {
             first_column_loop > 1 && columns.is_some_and(|columns| columns <= SMALL_IMAGE_ELEMENTS);
         let wide =
             is_small.then(|| Self::with_row(nest, architecture, first_column_loop - 1)).flatten();
-        Some(wide.filter(|wide| wide.windows.len() <= narrow.windows.len()).unwrap_or(narrow))
+        let row = nest.extents[first_column_loop..].iter().filter_map(|extent| extent.as_static());
+        let is_short = row.fold(1, i64::saturating_mul) <= 2 * narrow.lanes() as i64;
+        let most_windows = narrow.windows.len() * if is_short { 2 } else { 1 };
+        Some(wide.filter(|wide| wide.windows.len() <= most_windows).unwrap_or(narrow))
     }
 
     fn with_row(
@@ -302,28 +306,5 @@ impl<'a, 'n> Schedule<'a, 'n> {
             )
         });
         entered.0
-    }
-}
-
-/// 1 if `lhs <= rhs` and otherwise 0, which is known while compiling if both are.
-fn at_most<'a>(
-    builder: &Builder<'a>,
-    lhs: impl Into<Index<'a>>,
-    rhs: impl Into<Index<'a>>,
-) -> Index<'a> {
-    builder.min(builder.max(builder.add(builder.subtract(rhs, lhs), 1), 0), 1)
-}
-
-/// Runs `first` unless `flag` is 0. Only one of the two is built if the flag is static.
-fn one_of<'a>(
-    builder: &Builder<'a>,
-    flag: Index<'a>,
-    first: impl FnOnce(&Builder<'a>),
-    second: impl FnOnce(&Builder<'a>),
-) {
-    match flag {
-        Index::Static(0) => second(builder),
-        Index::Static(_) => first(builder),
-        Index::Dynamic(_) => builder.either(builder.test(flag, Ne, 0), first, second),
     }
 }

@@ -5,7 +5,8 @@
 
 use super::plan::Plan;
 use super::vectors::{Gather, Vectors};
-use super::{Role, Schedule, at_most, one_of};
+use super::{Role, Schedule};
+use crate::cpu::flags::{at_most, one_of};
 use crate::emit::{Emit, Index, IndexOps};
 use crate::kernel::scope::Scope;
 use crate::target::Architecture;

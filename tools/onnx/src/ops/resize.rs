@@ -157,7 +157,10 @@ impl<'a> Resize<'a, '_> {
             _ => x.cast(F64)?,
         };
         let (mut exact, mut outside) = (Vec::new(), Vec::new());
-        for (index, axis) in all.iter().enumerate() {
+        // An inner axis costs most, so its turn comes when the outer ones are shortest.
+        let (growing, shrinking): (Vec<_>, Vec<_>) =
+            all.iter().enumerate().partition(|(_, axis)| axis.scale[0].at_least(axis.scale[1]));
+        for (index, axis) in shrinking.into_iter().chain(growing.into_iter().rev()) {
             let bounds = region.map(|region| region.at(1, index as i64)).transpose()?;
             let is_whole =
                 bounds.is_none_or(|bounds| bounds.held() == Some(vec![0, 1f64.to_bits() as i64]));
