@@ -34,7 +34,7 @@ impl Pass for Fuse {
     const DIALECTS: &[&str] = &["arith", "linalg", "scf", "tensor"];
 
     fn options(&mut self, options: &mut Options) {
-        options.field(
+        options.flag(
             "reductions",
             "Also fuse reductions, as loops in the bodies of parallel generics",
             &mut self.reductions,

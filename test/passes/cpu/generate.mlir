@@ -27,7 +27,7 @@ func.func @merged(%x: tensor<9x50x3xf32>, %y: tensor<1350xf32>) -> (tensor<9x50x
 
 // Rows of three fill the lanes, and the bias is spread over them before the loop.
 // CHECK-LABEL: @packed
-//       CHECK:   vector.shuffle %{{.+}} [0, 1, 2, 0, 1, 2, 0, 1
+//       CHECK:   vector.shuffle %{{.+}} [0, 1, 3, 0, 1, 3, 0, 1
 //       CHECK:   scf.for
 //        AVX2:     arith.addf %{{.+}} : vector<16xf32>
 //        AVX2:     arith.addf %{{.+}} : vector<8xf32>
