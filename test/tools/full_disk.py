@@ -1,7 +1,6 @@
 # RUN: rm -rf %t && mkdir %t && cd %t && %python %s
 """An output that cannot be written is named with its cause, and no file changes."""
 
-import os
 import resource
 import subprocess
 from pathlib import Path
@@ -13,6 +12,7 @@ Path("model.mlir").write_text(f"""func.func @main() -> {T} {{
 }}""")
 for name in ["out", "out.h"]:
     Path(name).write_text("precious")
+Path("link").symlink_to("out")
 
 
 def files():
@@ -35,14 +35,17 @@ RUN = ["ferrolect", "run", "model.mlir"]
 COMPILE = ["ferrolect", "compile", "model.mlir", "--emit"]
 OPT = ["ferrolect-opt", "model.mlir"]
 for command in [RUN, [*COMPILE, "obj"], OPT]:
-    assert_fails([*command, "-o", "out"], "'out'", "File too large", preexec_fn=fill_disk)
+    for name in ["out", "link"]:
+        assert_fails([*command, "-o", name], f"'{name}'", "File too large", preexec_fn=fill_disk)
     assert_fails([*command, "-o", "absent/out"], "'absent/out'", "No such file")
     assert_fails([*command, "-o", "."], "'.'", "Is a directory")
     with open("/dev/full", "w") as full:
         assert_fails(command, "No space left", stdout=full)
 assert_fails([*COMPILE, "so", "-o", "out"], "File too large", preexec_fn=fill_disk)
 
-# A link stays one.
-os.symlink("out", "link")
-subprocess.run([*OPT, "-o", "link"], check=True)
-assert Path("link").is_symlink() and "graph.constant" in Path("out").read_text()
+# A link stays one, and a private file stays private.
+Path("out").chmod(0o600)
+for command, start in [(OPT, b"module"), (RUN, b"\x93NUMPY")]:
+    subprocess.run([*command, "-o", "link"], check=True)
+    assert Path("link").is_symlink() and Path("out").read_bytes().startswith(start)
+    assert Path("out").stat().st_mode & 0o777 == 0o600

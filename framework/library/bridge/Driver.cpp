@@ -217,23 +217,29 @@ static llvm::Error send(llvm::raw_fd_ostream &&file, StringRef name, StringRef c
   return finish(file, name);
 }
 
-/// Replaces a file whole or not at all. That would destroy a link, a pipe or a
-/// device, so those are written through.
+/// Replaces a file, also one behind a link, whole or not at all. That would
+/// destroy a pipe or a device, so those are written through, as are the links
+/// to open files, such as /dev/stdout.
 static llvm::Error write(StringRef name, StringRef contents) {
   namespace fs = llvm::sys::fs;
+  SmallString<128> target;
+  if (name.starts_with("/dev/") || name.starts_with("/proc/") || fs::real_path(name, target))
+    target = name;
   fs::file_status status;
-  if (!fs::status(name, status, /*follow=*/false) && !fs::is_regular_file(status)) {
+  bool exists = !fs::status(target, status, /*follow=*/false);
+  if (exists && (!fs::is_regular_file(status) || !fs::can_write(target))) {
     int descriptor;
     if (std::error_code code = fs::openFileForWrite(name, descriptor))
       return llvm::createFileError(name, code);
     return send({descriptor, /*shouldClose=*/true}, name, contents);
   }
-  llvm::Expected<fs::TempFile> temporary = fs::TempFile::create(name + "-%%%%%%");
+  llvm::Expected<fs::TempFile> temporary = fs::TempFile::create(
+      target + "-%%%%%%", exists ? status.permissions() : fs::all_read | fs::all_write);
   if (!temporary)
     return llvm::createFileError(name, temporary.takeError());
   if (llvm::Error error = send({temporary->FD, /*shouldClose=*/false}, name, contents))
     return llvm::joinErrors(std::move(error), temporary->discard());
-  llvm::Error error = temporary->keep(name);
+  llvm::Error error = temporary->keep(target);
   return error ? llvm::createFileError(name, std::move(error)) : std::move(error);
 }
 

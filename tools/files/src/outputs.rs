@@ -13,8 +13,8 @@ use crate::{npy, picture};
 /// Files that are written together or, if this is dropped before [`commit`](Self::commit), not at
 /// all.
 ///
-/// A regular file is written beside its destination and renamed into place. Renaming would destroy
-/// a link, a pipe or a device such as `/dev/stdout`, so those are written through, on commit.
+/// A regular file, also one behind a link, is written beside its destination and renamed into
+/// place. That would destroy a pipe or a device, so those are written through, on commit.
 #[derive(Default)]
 #[must_use = "nothing is written until `commit`"]
 pub struct Outputs {
@@ -55,7 +55,8 @@ impl Outputs {
         path: &Path,
         write: impl FnOnce(&mut dyn Write) -> Result<(), Cause>,
     ) -> Result<(), Cause> {
-        let existing = fs::symlink_metadata(path).ok();
+        let target = behind_links(path);
+        let existing = fs::symlink_metadata(&target).ok();
         if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
             let mut contents = Vec::new();
             write(&mut contents)?;
@@ -63,16 +64,24 @@ impl Outputs {
             return Ok(());
         }
 
-        let (file, temporary) = temporary_beside(path)?.into_parts();
+        let (file, temporary) = temporary_beside(&target)?.into_parts();
         if let Some(metadata) = existing {
+            // A rename would get around a file's being read-only.
+            File::options().write(true).open(&target)?;
             file.set_permissions(metadata.permissions())?;
         }
         let mut output = BufWriter::new(file);
         write(&mut output)?;
         output.flush()?;
-        self.to_rename.push((path.to_owned(), temporary));
+        self.to_rename.push((target, temporary));
         Ok(())
     }
+}
+
+/// A link such as `/dev/stdout` is left alone, since it stands for a file that is already open.
+fn behind_links(path: &Path) -> PathBuf {
+    let is_open = path.starts_with("/dev") || path.starts_with("/proc");
+    fs::canonicalize(path).ok().filter(|_| !is_open).unwrap_or_else(|| path.to_owned())
 }
 
 /// Creating the file ourselves gives it ordinary permissions, and errors without its random name.

@@ -116,3 +116,19 @@ fn every_truncation_that_loses_data_is_refused() {
         }
     }
 }
+
+#[test]
+fn no_damaged_byte_causes_a_panic() {
+    for name in ["fortran-big-endian.npy", "empty.npy", "rotated.jpg", "palette.png"] {
+        let contents = fs::read(data(name)).unwrap();
+        let mut refused = 0;
+        for place in 0..contents.len() {
+            for byte in [0, b'9', b'(', 0xff] {
+                let mut damaged = contents.clone();
+                damaged[place] = byte;
+                refused += usize::from(read_contents(&damaged).is_err());
+            }
+        }
+        assert!(refused > 0, "{name}");
+    }
+}
