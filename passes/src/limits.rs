@@ -7,14 +7,17 @@ use rustc_hash::FxHashMap;
 
 /// The ops that inlining may add to one function.
 const MAX_INLINED_OPS: usize = 1_000_000;
+/// A tensor is at most as large as an address space, so that arithmetic on its size has headroom.
+const MAX_ELEMENT_BITS: u32 = 48;
 
-/// Checks what the reader cannot: calls before they are inlined, and ranks once they are inferred.
+/// Checks what the reader cannot: calls before they are inlined, and shapes once they are inferred.
 #[derive(Clone, Default)]
 pub struct CheckLimits;
 
 impl Pass for CheckLimits {
     const NAME: &str = "ferrolect-check-limits";
-    const SUMMARY: &str = "Refuse calls that inline to too much, and tensors of too high a rank";
+    const SUMMARY: &str =
+        "Refuse calls that inline to too much, and tensors of too high a rank or size";
 
     fn run<'a>(&self, module: Op<'a>, _: &Rewriter<'a>) -> Result {
         let all = functions(module);
@@ -47,7 +50,7 @@ impl<'a> Calls<'a> {
         self.measured.insert(function, Inlined::default());
         let (ops, mut added) = (function.descendants(), Inlined::default());
         for &op in &ops {
-            check_ranks(op)?;
+            check_tensors(op)?;
             let Some(callee) = self.callee(op) else { continue };
             let too_deep = || op.error(format_args!("nests calls more than {MAX_NESTING} deep"));
             if level == MAX_NESTING {
@@ -73,12 +76,21 @@ impl<'a> Calls<'a> {
     }
 }
 
-fn check_ranks(op: Op) -> Result {
-    let ranks = (0..op.result_count()).filter_map(|index| op.result(index).ty().rank());
-    match ranks.max() {
-        Some(rank) if rank > MAX_RANK => {
-            Err(op.error(format_args!("gives a rank of {rank}, which is more than {MAX_RANK}")))
+fn check_tensors(op: Op) -> Result {
+    let values = op.operands().into_iter().chain(op.results());
+    for (r#type, shape) in values.filter_map(|value| Some((value.ty(), value.ty().shape()?))) {
+        let rank = shape.len();
+        if rank > MAX_RANK {
+            return Err(
+                op.error(format_args!("gives a rank of {rank}, which is more than {MAX_RANK}"))
+            );
         }
-        _ => Ok(()),
+        let extents = shape.into_iter().flatten().map(|extent| extent.max(1));
+        if extents.fold(1, i64::saturating_mul) > 1 << MAX_ELEMENT_BITS {
+            return Err(op.error(format_args!(
+                "needs {type}, and no memory holds more than 2^{MAX_ELEMENT_BITS} elements"
+            )));
+        }
     }
+    Ok(())
 }

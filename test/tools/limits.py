@@ -84,6 +84,7 @@ assert_refused(holding("vector<100000000xf32>"), "more than 1048576 elements")
 assert_refused("func.func @main() { return %x#2000000000 : f32 }", "a result's number is more")
 assert_refused(taking(f"tensor<{'1x' * MANY}f32>"), "a rank of more than 64")
 assert_refused(taking("tensor<9999999999x9999999999xf32>"), "overflows 64 bits")
+assert_refused(taking(f"tensor<0x{2**48 + 1}xf32>"), "more than 2^48 elements")
 assert_refused(calling(40, 2), "inlines more than 1000000 ops")
 assert_refused(calling(3000, 1), "nests calls more than 500 deep")
 
