@@ -12,8 +12,8 @@ use anyhow::Result;
 use clap::Parser;
 
 use crate::tasks::{
-    accuracy, bench, demo, differential, docs, gpu_bundle, lit, onnx_models, onnx_tests, test,
-    tosa_reference,
+    accuracy, bench, demo, differential, docs, fuzz, gpu_bundle, lit, onnx_models, onnx_tests,
+    scale, test, tosa_reference,
 };
 use crate::workspace::Workspace;
 
@@ -41,6 +41,10 @@ enum Task {
     TosaReference(tosa_reference::Arguments),
     /// Pack GPU checks and benchmarks that need only a driver and Python
     GpuBundle(gpu_bundle::Arguments),
+    /// Fuzz the verifiers, folders, shape arithmetic and lowerings
+    Fuzz(fuzz::Arguments),
+    /// Compile and run 100,000 ops and 2 GB of weights, beside a tenth of each
+    Scale,
     /// Write the op reference from the `.td` files
     Docs(docs::Arguments),
     /// Measure each function's largest error, on all inputs or on dense samples
@@ -62,10 +66,12 @@ fn run(task: Task) -> Result<()> {
         Task::Accuracy(arguments) => accuracy::run(&workspace, &arguments),
         Task::Differential(arguments) => differential::run(&workspace, &arguments),
         Task::Docs(arguments) => docs::run(&workspace, &arguments),
+        Task::Fuzz(arguments) => fuzz::run(&workspace, &arguments),
         Task::GpuBundle(arguments) => gpu_bundle::run(&workspace, &arguments),
         Task::OnnxTests(arguments) => onnx_tests::run(&workspace, &arguments),
         Task::OnnxModels(arguments) => onnx_models::run(&workspace, &arguments),
         Task::TosaReference(arguments) => tosa_reference::run(&workspace, &arguments),
+        Task::Scale => scale::run(&workspace),
         Task::Demo => demo::run(&workspace),
         Task::Test => test::run(&workspace),
         Task::Lit(arguments) => lit::run(&workspace, &arguments),
