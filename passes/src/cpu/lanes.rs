@@ -3,8 +3,8 @@
 //! The vectors are several registers wide. LLVM splits them, which unrolls the loop and interleaves
 //! the copies, while MLIR and LLVM's IR passes see the body only once.
 
-use super::reduce::Fold;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
+use crate::kernel::fold::Fold;
 use crate::kernel::scope::Scope;
 use crate::kernel::{Id, Node};
 use ferrolect_framework::prelude::*;

@@ -20,17 +20,16 @@ mod stream;
 mod strips;
 mod traffic;
 mod transpose;
-mod weights;
 mod window;
 
 pub use launch::{KERNEL, KERNEL_CONTROL_ARGUMENTS};
-pub(crate) use reduce::{Fold, multiply_add};
 pub use stages::StageLoops;
-pub(crate) use weights::Weights;
 
 use crate::emit::{Emit, Index, IndexOps, functions, is_public};
 use crate::extents::Extents;
 use crate::kernel::nest::Nest;
+use crate::kernel::split::Halves;
+use crate::kernel::weights::Weights;
 use crate::kernel::{Generic, Kernel};
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
@@ -141,6 +140,11 @@ impl<'a> Generator<'a, '_> {
         let is_dense = nest.is_dense_from(last);
         if let Some(product) = Product::recognize(&nest).filter(|_| is_dense) {
             return product.launch(nest, architecture, weights, host, launcher);
+        }
+        if let Some(split) = reduce::split(&nest, lanes) {
+            let Halves { pieces, partial, total } = split.apply(&nest, host);
+            self.generate(pieces, &[partial], host);
+            return self.generate(total, outputs, host);
         }
         let level = reduce::vector_level(&nest, lanes);
         weights.arrange(host, &mut nest, level, None);

@@ -6,10 +6,10 @@
 
 use super::flags::at_most;
 use super::launch::{Launcher, stack_buffer};
-use super::reduce::Fold;
 use super::traffic::prefetch;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
 use crate::kernel::Node;
+use crate::kernel::fold::Fold;
 use crate::kernel::nest::Nest;
 use crate::kernel::scope::{Scope, divide};
 use crate::target::Architecture;

@@ -4,8 +4,8 @@
 //! is entered first is shared by all that follows.
 
 use super::lanes::{Lanes, load_wide, store_wide};
-use crate::cpu::Fold;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
+use crate::kernel::fold::Fold;
 use crate::kernel::nest::Nest;
 use crate::kernel::scope::{Reducer, Scope, divide};
 use crate::kernel::{Id, Node};

@@ -3,12 +3,13 @@
 use super::cursor::known_iterations;
 use super::launch::{BUSY_THREADS, Launcher};
 use super::product::Product;
-use super::split::{Halves, Split};
 use super::{elementwise, group};
-use crate::cpu::{Fold, Weights};
 use crate::emit::{Emit, Index, functions, is_public};
 use crate::extents::Extents;
+use crate::kernel::fold::Fold;
 use crate::kernel::nest::Nest;
+use crate::kernel::split::{Halves, Split};
+use crate::kernel::weights::Weights;
 use crate::kernel::{Generic, Kernel};
 use ferrolect_framework::prelude::*;
 use rustc_hash::FxHashMap;

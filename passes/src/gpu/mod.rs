@@ -14,7 +14,6 @@ mod loops;
 mod lower;
 mod pipelines;
 mod product;
-mod split;
 
 pub(crate) use lower::LAUNCH;
 pub use lower::device_module;

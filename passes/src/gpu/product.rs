@@ -10,12 +10,12 @@ use super::cursor::{Bounded, Cursor, iterations, known_iterations};
 use super::knob;
 use super::lanes::{Lanes, WIDEST_ACCESS, load_wide, store_wide};
 use super::launch::{CORES, Launcher, THREADS_PER_BLOCK};
-use super::split::Split;
-use crate::cpu::{Fold, multiply_add};
 use crate::emit::{Emit, Index, IndexOps, VectorOps, lanes_of};
 use crate::kernel::Id;
+use crate::kernel::fold::{Fold, multiply_add};
 use crate::kernel::nest::{Access, Nest};
 use crate::kernel::scope::divide;
+use crate::kernel::split::Split;
 use ferrolect_framework::prelude::*;
 
 /// The threads along each side of a tile.

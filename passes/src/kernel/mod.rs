@@ -4,13 +4,16 @@
 mod address;
 mod cost;
 mod export;
+pub mod fold;
 mod import;
 pub mod loops;
 pub mod nest;
 mod outline;
 pub mod scope;
+pub mod split;
 mod tables;
 mod views;
+pub mod weights;
 
 pub use import::Generic;
 pub use outline::Outliner;

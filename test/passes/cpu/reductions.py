@@ -63,6 +63,8 @@ graphs = {
     **{f"softmax of {n}": apply("softmax", data(11, n), axis=1) for n in (31, 49, 333, 16385)},
     "norm": apply("layer_norm", data(3, 5, 35), data(35), data(35), axes=[2]),
     **{f"maximum of {n}": apply("max", special_rows(n), axes=[1]) for n in (3, 101)},
+    "few results": apply("mean", data(2, 3, 20011), axes=[0, 2]),
+    "few columns": apply("min", data(5003, 17), axes=[0]),
     "depthwise": convolved(data(2, 17, 7, 37), 17, groups=17),
     "strided depthwise": convolved(channels_last(1, 13, 9, 35), 35, 7, groups=35, strides=[2, 2]),
     "pool": apply(

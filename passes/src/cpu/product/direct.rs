@@ -8,11 +8,11 @@ use super::panels::{Packer, pack_weight};
 use super::{Columns, Product, Tile, VECTOR_PRODUCTS_PER_GRAIN, extent_of, prefetch, prefetch_row};
 use crate::cpu::launch::{Launcher, stack_buffer};
 use crate::cpu::stages::mark_independent;
-use crate::cpu::weights::Weights;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
 use crate::kernel::Node;
 use crate::kernel::nest::{Access, Nest};
 use crate::kernel::scope::{Scope, divide};
+use crate::kernel::weights::Weights;
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
 

@@ -12,11 +12,11 @@ mod winograd;
 
 use super::lanes::{Block, Lanes};
 use super::launch::Launcher;
-use super::reduce::Fold;
-use super::weights::Weights;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
+use crate::kernel::fold::Fold;
 use crate::kernel::nest::Nest;
 use crate::kernel::scope::Scope;
+use crate::kernel::weights::Weights;
 use crate::kernel::{Id, Node};
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;

@@ -1,11 +1,11 @@
 //! The right factor in panels: for each step of the sum, a tile's width of consecutive elements.
 
 use super::{Columns, Product, Tile};
-use crate::cpu::weights::{Weights, gather};
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
 use crate::kernel::Node;
 use crate::kernel::nest::{Access, Nest};
 use crate::kernel::scope::Scope;
+use crate::kernel::weights::{Weights, gather};
 use ferrolect_framework::prelude::*;
 
 /// All panels of a weight, by batch and then by column.

@@ -1,7 +1,7 @@
 //! The sums that a product keeps in registers.
 
-use crate::cpu::reduce::multiply_add;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
+use crate::kernel::fold::multiply_add;
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
 

@@ -1,9 +1,9 @@
 //! Reduces to a scalar, with vectors that lie along the reduction's own last loop.
 
-use super::fold::Fold;
 use crate::cpu::lanes::Lanes;
 use crate::emit::{Emit, Index, IndexOps, VectorOps, lanes_of};
 use crate::kernel::Id;
+use crate::kernel::fold::Fold;
 use crate::kernel::scope::{Reducer, Scope};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate::Sge;

@@ -5,18 +5,19 @@
 //! terms does not depend on the number of threads.
 
 mod along;
-mod fold;
 pub mod rows;
 pub mod windows;
 
 pub use along::Along;
-pub use fold::{Fold, multiply_add};
 
 use super::launch::Launcher;
 use crate::emit::{Index, IndexOps};
+use crate::kernel::fold::Fold;
 use crate::kernel::nest::{Access, Nest};
 use crate::kernel::scope::{Scope, units_of};
+use crate::kernel::split::Split;
 use ferrolect_framework::prelude::*;
+use std::ops::RangeInclusive;
 
 /// The instructions that it takes to combine the lanes of a vector.
 const NARROWING_COST: f64 = 10.0;
@@ -46,6 +47,19 @@ pub fn vector_level(nest: &Nest, lanes: usize) -> usize {
     };
     let narrowing = NARROWING_COST / nest.terms_per_element() as f64;
     if cost(along) + narrowing < cost(across) { along } else { across }
+}
+
+/// How to cut a reduction that has too few results for threads to share, and many terms.
+pub fn split(nest: &Nest, lanes: usize) -> Option<Split> {
+    const TERMS_PER_PIECE: i64 = 16 << 10;
+    const PIECES: RangeInclusive<i64> = 4..=64;
+    let terms = Fold::only(nest)?.terms?;
+    let results =
+        nest.extents.iter().try_fold(1i64, |all, own| all.checked_mul(own.as_static()?))?;
+    let is_across = vector_level(nest, lanes) < nest.extents.len();
+    let units = if is_across { results / (4 * lanes as i64) } else { results };
+    let pieces = (terms.saturating_mul(results) / TERMS_PER_PIECE).min(*PIECES.end());
+    Split::new(nest, pieces).filter(|_| units < *PIECES.start() && PIECES.contains(&pieces))
 }
 
 /// Runs a nest one element at a time. Only its reductions are vector code.

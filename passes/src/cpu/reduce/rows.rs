@@ -4,10 +4,11 @@
 //! each step together, and the core overlaps them. The last reduction also asks for the memory that
 //! comes next, which then arrives while it computes.
 
-use super::{Along, Fold};
+use super::Along;
 use crate::cpu::launch::{Launcher, stack_buffer};
 use crate::cpu::stream;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
+use crate::kernel::fold::Fold;
 use crate::kernel::nest::Nest;
 use crate::kernel::scope::Scope;
 use crate::kernel::{Id, Node};

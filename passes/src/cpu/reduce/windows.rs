@@ -3,10 +3,10 @@
 //! A few neighbouring windows are written out side by side, so that what they have in common is
 //! loaded once. Vectors lie along the last loop, which may be the channels or a row of pixels.
 
-use super::Fold;
 use crate::cpu::lanes::Lanes;
 use crate::cpu::launch::Launcher;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
+use crate::kernel::fold::Fold;
 use crate::kernel::nest::{Access, Nest};
 use crate::kernel::scope::{Scope, units_of};
 use crate::target::Architecture;

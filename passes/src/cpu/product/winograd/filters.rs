@@ -2,7 +2,7 @@
 
 use super::Schedule;
 use super::transforms::TAPS;
-use crate::cpu::weights::Weights;
+use crate::kernel::weights::Weights;
 use ferrolect_framework::prelude::*;
 
 impl<'a> Schedule<'a, '_> {

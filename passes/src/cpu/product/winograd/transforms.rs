@@ -2,8 +2,8 @@
 //!
 //! The interpolation points are 0, some pairs ±p, and infinity, in that order.
 
-use crate::cpu::reduce::multiply_add;
 use crate::emit::Emit;
+use crate::kernel::fold::multiply_add;
 use ferrolect_framework::prelude::*;
 
 pub const TAPS: usize = 3;

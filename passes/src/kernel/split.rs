@@ -1,12 +1,12 @@
-//! Cuts a reduction with few results and many terms into pieces, so that it can fill a GPU.
+//! Cuts a reduction with few results and many terms into pieces, so that threads can share it.
 //!
 //! One kernel reduces each piece, with the pieces as a new parallel loop. A second combines their
 //! results with the terms that were left over, and computes the epilogue. Nothing is atomic, so the
 //! order of the terms is the same in every call.
 
 use crate::buffers::storage_type;
-use crate::cpu::Fold;
 use crate::emit::{Emit, Index, IndexOps};
+use crate::kernel::fold::Fold;
 use crate::kernel::nest::Nest;
 use crate::kernel::{Id, Kernel, Node, Reduction, members};
 use ferrolect_framework::prelude::*;
