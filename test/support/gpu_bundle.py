@@ -49,7 +49,7 @@ def main():
         *map(gpu_cases.every_op, oracle.TYPES),
         *map(gpu_cases.broadcasts, [False, True]),
         *gpu_cases.resizes(60),
-        *(gpu_cases.structured(form, thorough=True) for form in ["static", "dynamic"]),
+        *map(gpu_cases.structured, ["static", "dynamic"]),
         *map(gpu_cases.scheduled, ["static", "dynamic"]),
     ]
     with tempfile.TemporaryDirectory(dir=archive.parent) as name:

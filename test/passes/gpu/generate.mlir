@@ -33,3 +33,50 @@ func.func @pixels(%x: tensor<?x3xui8>, %scale: tensor<3xf32>) -> tensor<?x3xf32>
   %y = graph.multiply %wide, %scale : (tensor<?x3xf32>, tensor<3xf32>) -> tensor<?x3xf32>
   return %y : tensor<?x3xf32>
 }
+
+// -----
+
+// A softmax is one kernel, which reads its row once. A warp shares each reduction.
+// CHECK-LABEL: func.func @softmax
+// CHECK:         gpu.launch_func
+// CHECK-NOT:     gpu.launch_func
+// CHECK:       gpu.func
+// CHECK-COUNT-4:   vector.load
+// CHECK-NOT:       vector.load
+// CHECK-COUNT-10:  gpu.shuffle xor
+// CHECK-NOT:       vector.load
+// CHECK:         gpu.return
+func.func @softmax(%x: tensor<8192x512xf32>) -> tensor<8192x512xf32> {
+  %y = graph.softmax %x : (tensor<8192x512xf32>) -> tensor<8192x512xf32>
+  return %y : tensor<8192x512xf32>
+}
+
+// -----
+
+// A sum with one result is cut into pieces, which a second kernel adds up.
+// CHECK-LABEL: func.func @total
+// CHECK:         memref.alloc() {{.*}} : memref<128xf32>
+// CHECK-COUNT-2: gpu.launch_func
+// CHECK-NOT:     gpu.launch_func
+func.func @total(%x: tensor<1048576xf32>) -> tensor<f32> {
+  %y = graph.sum %x : (tensor<1048576xf32>) -> tensor<f32>
+  return %y : tensor<f32>
+}
+
+// -----
+
+// A product and its epilogue are one kernel, whose factors go through shared memory.
+// CHECK-LABEL: func.func @dense
+// CHECK:         gpu.launch_func
+// CHECK-NOT:     gpu.launch_func
+// CHECK:       gpu.func {{.*}} workgroup(%{{.+}} : memref<{{.+}}xf32, #gpu.address_space<workgroup>>, %
+// CHECK:         gpu.barrier
+// CHECK:         scf.for
+// CHECK:           math.fma {{.*}} : vector<4xf32>
+// CHECK:           gpu.barrier
+// CHECK:         arith.maximumf
+func.func @dense(%a: tensor<4096x256xf32>, %b: tensor<256x4096xf32>) -> tensor<4096x4096xf32> {
+  %product = graph.matmul %a, %b : (tensor<4096x256xf32>, tensor<256x4096xf32>) -> tensor<4096x4096xf32>
+  %y = graph.relu %product : (tensor<4096x4096xf32>) -> tensor<4096x4096xf32>
+  return %y : tensor<4096x4096xf32>
+}

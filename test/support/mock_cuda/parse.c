@@ -158,10 +158,14 @@ static Kernel *parse_kernel(Parser *parser) {
   kernel->slots = calloc(MAX_SLOTS, sizeof(uint64_t));
   kernel->slot_count = SLOT_BLOCK + 1;
   while (*advance(parser) != ')') {
-    if (is(parser, ".param"))
-      kernel->parameters[kernel->parameter_count].bytes = type_named(advance(parser) + 1).bits / 8;
-    else if (strstr(parser->token, "_param_"))
+    int *bytes = &kernel->parameters[kernel->parameter_count].bytes;
+    if (is(parser, ".param")) {
+      // A 16-bit float comes as an array of bytes, aligned to its size.
+      bool is_array = !strcmp(advance(parser), ".align");
+      *bytes = is_array ? atoi(advance(parser)) : type_named(parser->token + 1).bits / 8;
+    } else if (strstr(parser->token, "_param_")) {
       kernel->parameters[kernel->parameter_count++].slot = slot_of(parser, parser->token);
+    }
   }
   skip_to(parser, "{");
   for (int depth = 1; depth > 0;) {
