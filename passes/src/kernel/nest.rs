@@ -257,6 +257,11 @@ impl<'a> Nest<'a> {
             .expect("every read has an access")
     }
 
+    /// The access of a node, if it is a `Read`.
+    pub fn read_of(&self, id: Id) -> Option<usize> {
+        matches!(self.kernel.nodes[id], Node::Read(..)).then(|| self.access_of(id))
+    }
+
     pub fn outputs(&self) -> std::ops::Range<usize> {
         self.first_output..self.accesses.len()
     }

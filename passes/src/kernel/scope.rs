@@ -31,10 +31,24 @@ impl<'a, 'n> Scope<'a, 'n> {
         Self::reducing(nest, None, builder)
     }
 
+    /// [`Self::root`] for computing only the nodes before `horizon`.
+    pub fn root_before(nest: &'n Nest<'a>, builder: &Builder<'a>, horizon: Id) -> Self {
+        Self::start(nest, None, horizon, builder)
+    }
+
     /// [`Self::root`] for a nest that may have reductions.
     pub fn reducing(
         nest: &'n Nest<'a>,
         reducer: Option<&'n dyn Reducer<'a>>,
+        builder: &Builder<'a>,
+    ) -> Self {
+        Self::start(nest, reducer, nest.is_computed.len(), builder)
+    }
+
+    fn start(
+        nest: &'n Nest<'a>,
+        reducer: Option<&'n dyn Reducer<'a>>,
+        horizon: Id,
         builder: &Builder<'a>,
     ) -> Self {
         let mut scope = Self {
@@ -52,6 +66,7 @@ impl<'a, 'n> Scope<'a, 'n> {
                 scope.compute_scalar(builder, id, Index::Static(0));
             }
         }
+        scope.horizon = horizon;
         scope.compute_scalars(builder, Index::Static(0));
         scope
     }
@@ -113,7 +128,8 @@ impl<'a, 'n> Scope<'a, 'n> {
         self.values[id].expect("operands are computed before their users")
     }
 
-    fn compute_scalars(&mut self, builder: &Builder<'a>, index: Index<'a>) {
+    /// Computes what has become ready on entering a loop at `index`.
+    pub fn compute_scalars(&mut self, builder: &Builder<'a>, index: Index<'a>) {
         for id in self.ready(self.entered) {
             self.compute_scalar(builder, id, index);
         }

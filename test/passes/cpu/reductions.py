@@ -31,6 +31,15 @@ def data(*shape, op="input"):
     return leaf(RANDOM.normal(0, 1, shape).astype(np.float32), op)
 
 
+def whole(*shape, op="input"):
+    """For long sums, whose bound on rounding errors would hide a lost term."""
+    return leaf(RANDOM.integers(-9, 9, shape, np.int32), op)
+
+
+def narrow(x):
+    return leaf(x.value.astype(np.float16), x.op)
+
+
 def convolved(x, filters, size=3, **attributes):
     channels = x.shape[1] // attributes.get("groups", 1)
     weight = data(filters, channels, size, size, op="constant")
@@ -51,7 +60,7 @@ def channels_last(*shape):
 
 graphs = {
     **{f"{n} rows": apply("matmul", data(n, 35), data(35, 67, op="constant")) for n in (2, 301)},
-    "several slabs": apply("matmul", data(13, 4200), data(4200, 20, op="constant")),
+    "several slabs": apply("matmul", whole(13, 4200), whole(4200, 20, op="constant")),
     "patches": apply(
         "conv2d", data(1, 17, 8, 12), data(20, 17, 4, 4, op="constant"), strides=[4, 4]
     ),
@@ -60,10 +69,14 @@ graphs = {
         f"3x3 on {n}": convolved(data(n[0], 17, *n[1:]), 35)
         for n in [(2, 70, 113), (1, 13, 11), (1, 3, 90)]
     },
-    **{f"softmax of {n}": apply("softmax", data(11, n), axis=1) for n in (31, 49, 333, 16385)},
+    **{f"softmax of {n}": apply("softmax", data(11, n), axis=1) for n in (31, 49, 333)},
+    "one row": apply("softmax", data(1, 1001), axis=1),
+    "long rows": apply("softmax", data(2, 65537), axis=1),
+    "narrow weights": apply("matmul", narrow(data(13, 35)), narrow(data(35, 67, op="constant"))),
+    "two sums": apply("log_softmax", data(3, 100), axis=1),
     "norm": apply("layer_norm", data(3, 5, 35), data(35), data(35), axes=[2]),
     **{f"maximum of {n}": apply("max", special_rows(n), axes=[1]) for n in (3, 101)},
-    "few results": apply("mean", data(2, 3, 20011), axes=[0, 2]),
+    "few results": apply("sum", whole(2, 3, 20011), axes=[0, 2]),
     "few columns": apply("min", data(5003, 17), axes=[0]),
     "depthwise": convolved(data(2, 17, 7, 37), 17, groups=17),
     "strided depthwise": convolved(channels_last(1, 13, 9, 35), 35, 7, groups=35, strides=[2, 2]),

@@ -6,10 +6,10 @@
 use super::blocks::{Blocks, even_share};
 use super::panels::{Packer, pack_weight};
 use super::{Columns, Product, Tile, VECTOR_PRODUCTS_PER_GRAIN, extent_of, prefetch, prefetch_row};
+use crate::cpu::lanes::Lanes;
 use crate::cpu::launch::{Launcher, stack_buffer};
 use crate::cpu::stages::mark_independent;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
-use crate::kernel::Node;
 use crate::kernel::nest::{Access, Nest};
 use crate::kernel::scope::{Scope, divide};
 use crate::kernel::weights::Weights;
@@ -23,6 +23,10 @@ const CHUNK_VECTORS: usize = 1024;
 /// Rows that are evenly spaced share one address register, and others need one each.
 const MAX_SPACED_ROWS: usize = 12;
 const MAX_SCATTERED_ROWS: usize = 8;
+/// Where each block packs its panel, chunks shrink until there are enough blocks for threads to
+/// share, but stay long enough to be worth the packing.
+const FEWEST_BLOCKS: i64 = 16;
+const FEWEST_PACKED_ROWS: i64 = 48;
 /// The last loop of a sum is written out if it is this short.
 const UNROLLED_STEPS: i64 = 4;
 /// Smaller weights stay in the L2 cache.
@@ -120,7 +124,14 @@ impl<'a, 'n> Schedule<'a, 'n> {
         host: &Builder<'a>,
     ) -> Self {
         let columns = Columns::new(nest, product.column, tile);
-        let max_tiles = (CHUNK_VECTORS / (tile.rows * tile.vectors)) as i64;
+        let mut max_tiles = (CHUNK_VECTORS / (tile.rows * tile.vectors)) as i64;
+        let tiles = host.divide_up(rows, tile.rows as i64);
+        let all =
+            host.product(&[extent_of(nest, &product.batches, host), columns.panels(host), tiles]);
+        if let Some(all) = all.as_static().filter(|_| product.weight.is_none()) {
+            max_tiles =
+                max_tiles.min((all / FEWEST_BLOCKS).max(FEWEST_PACKED_ROWS / tile.rows as i64));
+        }
         // Threads may share a block, unless each would have to pack its panel.
         let blocks =
             Blocks::new(host, [rows; 2], (tile, columns), max_tiles, product.weight.is_some());
@@ -134,8 +145,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
     fn streamed_left(&self) -> Option<(usize, i64)> {
         let Self { product, nest, tile, .. } = *self;
         let (&[row], &[level]) = (&product.rows[..], &product.fold.levels[..]) else { return None };
-        let position = matches!(nest.kernel.nodes[product.left], Node::Read(..))
-            .then(|| nest.access_of(product.left))?;
+        let position = nest.read_of(product.left)?;
         let (access, depth) = (&nest.accesses[position], self.slabs.steps());
         let is_one_run = [row, level].map(|own| access.steps[own].symbolic.as_static())
             == [Some(depth), Some(1)];
@@ -346,6 +356,7 @@ impl<'a, 's> Block<'a, 's> {
             && chunk_tiles.as_static().is_none_or(|tiles| tiles * line >= width);
         let next = builder.add(first, builder.multiply(slab.count, slabs.inner_steps * width));
         let ahead = builder.add(next, builder.product(&[own, slabs.steps().into(), pace]));
+        let computed = self.compute_left(builder, slab, first_row);
         let next_rows = self.schedule.streamed_left().map(|(access, tile_size)| {
             (nest.accesses[access].buffer, builder.add(scopes[0].offsets[access], tile_size))
         });
@@ -360,8 +371,68 @@ impl<'a, 's> Block<'a, 's> {
                     builder.add(next_tile, builder.multiply(step, tile.rows as i64)),
                 );
             }
-            let offset = builder.add(first, builder.multiply(step, width));
-            tile.step(builder, sums, |row| scopes[row].value(product.left), (panel, offset))
+            let mut right =
+                tile.load(builder, panel, builder.add(first, builder.multiply(step, width)));
+            if product.weight.is_some() && nest.read_of(product.right).is_none() {
+                right = right
+                    .into_iter()
+                    .map(|own| slab.scope.compute(builder, product.right, &[own]))
+                    .collect();
+            }
+            let left = |row: usize| match computed {
+                Some(buffer) => {
+                    builder.read(buffer, &[builder.add(step, row as i64 * slabs.length)])
+                }
+                None => scopes[row].value(product.left),
+            };
+            tile.step(builder, sums, left, &right)
+        })
+    }
+
+    /// A tile's left factors for a slab, row by row, if they take work that vectors can do.
+    fn compute_left(
+        &self,
+        builder: &Builder<'a>,
+        slab: &Slab<'a, 's>,
+        first_row: Index<'a>,
+    ) -> Option<Value<'a>> {
+        let Schedule { product, nest, tile, ref slabs, .. } = *self.schedule;
+        let (&[level], lanes) = (&product.fold.levels[..], tile.lanes as i64) else { return None };
+        let depth = nest.extent(level).as_static()?;
+        let is_along = |read: &Access| {
+            nest.loops_of(read.node) >> product.column & 1 == 1
+                || matches!(read.steps[level].symbolic.as_static(), Some(0 | 1))
+        };
+        let suits = nest.read_of(product.left).is_none()
+            && (depth - 1) % slabs.length + 1 >= lanes
+            && nest.indirect_loops() >> level == 0
+            && nest.accesses[..nest.first_output].iter().all(is_along);
+        suits.then(|| {
+            let buffer = stack_buffer(
+                self.rewriter,
+                builder.block(),
+                tile.element,
+                tile.rows * slabs.length as usize,
+            );
+            builder.repeat((tile.rows as i64).into(), |builder, row| {
+                let scope =
+                    slab.scope.enter_all(builder, &product.rows, builder.add(first_row, row));
+                builder.for_loop([0.into(), slab.count, lanes.into()], |builder, step| {
+                    let step = builder.moved_back(step, lanes, slab.count);
+                    let scope = Lanes::along(level, tile.lanes).enter(
+                        builder,
+                        &scope,
+                        builder.add(slab.start, step),
+                    );
+                    let place = builder.add(builder.multiply(row, slabs.length), step);
+                    builder.store(
+                        builder.splat(scope.value(product.left), tile.lanes),
+                        buffer,
+                        place,
+                    );
+                });
+            });
+            buffer
         })
     }
 

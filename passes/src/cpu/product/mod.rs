@@ -31,7 +31,7 @@ pub struct Product<'a> {
     fold: Fold<'a>,
     left: Id,
     right: Id,
-    /// The access of the right factor, if that is a weight.
+    /// The access of the right factor or of its only operand, if that is a weight.
     weight: Option<usize>,
     batches: Vec<usize>,
     rows: Vec<usize>,
@@ -46,12 +46,17 @@ impl<'a> Product<'a> {
         let [left, right] = if varies(a, column) { [b, a] } else { [a, b] };
         let (batches, rows): (Vec<_>, Vec<_>) =
             (0..column).partition(|&level| varies(right, level));
-        let read =
-            matches!(nest.kernel.nodes[right], Node::Read(..)).then(|| nest.access_of(right));
-        let weight = read.filter(|&access| nest.accesses[access].origin.is_some());
-        if weight.is_some() && matches!(nest.kernel.nodes[left], Node::Read(..)) {
+        // A narrow weight is packed as it is, and widened on its way into the registers.
+        let stored = match &nest.kernel.nodes[right] {
+            node @ Node::Apply(_, operands) if operands.len() == 1 && node.cost() <= 1 => {
+                operands[0]
+            }
+            _ => right,
+        };
+        let weight = nest.read_of(stored).filter(|&access| nest.accesses[access].origin.is_some());
+        if let Some(access) = weight.and(nest.read_of(left)) {
             // The weight is packed in any order, so the sum follows the other factor's.
-            let steps = &nest.accesses[nest.access_of(left)].steps;
+            let steps = &nest.accesses[access].steps;
             let distance = |level: usize| {
                 steps[level].symbolic.as_static().map_or(u64::MAX, i64::unsigned_abs)
             };

@@ -2,7 +2,6 @@
 
 use super::{Columns, Product, Tile};
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
-use crate::kernel::Node;
 use crate::kernel::nest::{Access, Nest};
 use crate::kernel::scope::Scope;
 use crate::kernel::weights::{Weights, gather};
@@ -73,8 +72,7 @@ impl<'a> Packer<'a, '_> {
         let (product, &[depth]) = (self.product, &self.product.fold.levels[..]) else {
             return None;
         };
-        let position = matches!(nest.kernel.nodes[product.right], Node::Read(..))
-            .then(|| nest.access_of(product.right))?;
+        let position = nest.read_of(product.right)?;
         let access = &nest.accesses[position];
         let suits = access.steps[depth].symbolic.as_static() == Some(1)
             && self.columns.width == self.tile.width()

@@ -65,22 +65,31 @@ impl<'a> Tile<'a> {
         vec![builder.constant(self.element.vector(self.lanes), 0); self.rows * self.vectors]
     }
 
-    /// Adds the products of `left`, which is asked for each row, and the panel's row at `offset`.
+    /// The panel's row at `offset`.
+    pub fn load(
+        self,
+        builder: &Builder<'a>,
+        panel: Value<'a>,
+        offset: Index<'a>,
+    ) -> Vec<Value<'a>> {
+        let load = |vector| {
+            builder.load(panel, builder.add(offset, (vector * self.lanes) as i64), self.lanes)
+        };
+        (0..self.vectors).map(load).collect()
+    }
+
+    /// Adds the products of `left`, which is asked for each row, and a row of the panel.
     pub fn step(
         self,
         builder: &Builder<'a>,
         sums: &[Value<'a>],
         left: impl Fn(usize) -> Value<'a>,
-        (panel, offset): (Value<'a>, Index<'a>),
+        right: &[Value<'a>],
     ) -> Vec<Value<'a>> {
-        let load = |vector| {
-            builder.load(panel, builder.add(offset, (vector * self.lanes) as i64), self.lanes)
-        };
-        let right: Vec<_> = (0..self.vectors).map(load).collect();
         let row = |(row, sums): (usize, &[Value<'a>])| {
             let left = builder.splat(left(row), self.lanes);
             let add = |(&sum, &right)| multiply_add(builder, [left, right], sum);
-            sums.iter().zip(&right).map(add).collect::<Vec<_>>()
+            sums.iter().zip(right).map(add).collect::<Vec<_>>()
         };
         sums.chunks(self.vectors).enumerate().flat_map(row).collect()
     }

@@ -8,10 +8,10 @@ use super::Along;
 use crate::cpu::launch::{Launcher, stack_buffer};
 use crate::cpu::stream;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
+use crate::kernel::Id;
 use crate::kernel::fold::Fold;
 use crate::kernel::nest::Nest;
 use crate::kernel::scope::Scope;
-use crate::kernel::{Id, Node};
 use ferrolect_framework::prelude::*;
 
 /// The rows of a group stay in the L1 cache.
@@ -19,7 +19,7 @@ const GROUP_ELEMENTS: i64 = 1024;
 const MAX_GROUP_ROWS: i64 = 8;
 /// A term of this many instructions is kept for the rest of its row, rather than computed again.
 const KEPT_COST: usize = 5;
-const MAX_LENGTH: i64 = 16384;
+const MAX_LENGTH: i64 = 65536;
 /// Smaller tensors are in the L2 cache already.
 const PREFETCHED_ELEMENTS: i64 = 64 << 10;
 
@@ -37,8 +37,7 @@ struct Results<'a> {
 
 impl<'a, 'n> Schedule<'a, 'n> {
     pub fn choose(nest: &'n Nest<'a>) -> Option<Self> {
-        let last =
-            nest.row_level().filter(|&level| level > 0 && level + 1 == nest.extents.len())?;
+        let last = nest.row_level().filter(|&level| level + 1 == nest.extents.len())?;
         let mut steps = Vec::new();
         for (id, _) in nest.kernel.reductions() {
             let fold = Fold::of(nest, id);
@@ -102,32 +101,32 @@ impl<'a, 'n> Schedule<'a, 'n> {
                     kept: kept.map(|id| buffer(id, capacity)),
                 })
                 .collect();
-            let root = Scope::root(nest, builder);
+            let root = Scope::root_before(nest, builder, self.steps[0].0);
             builder.for_loop([begin, end, group], |builder, first| {
                 let count = match group {
                     Index::Static(1) => group,
                     _ => builder.min(group, builder.subtract(end, first)),
                 };
-                let enter =
-                    |builder: &Builder<'a>, root: &Scope<'a, 'n>, row, earlier: &[Results<'a>]| {
-                        let mut scope = root.clone();
-                        for &Results { totals: (id, totals), kept } in earlier {
-                            scope.set(builder, id, builder.read(totals, &[row]));
-                            if let Some((id, buffer)) = kept {
-                                scope.keep(id, buffer, builder.multiply(row, pitch));
-                            }
+                let enter = |builder: &Builder<'a>, horizon: Id, row, earlier: &[Results<'a>]| {
+                    let mut scope = root.before(horizon);
+                    for &Results { totals: (id, totals), kept } in earlier {
+                        scope.set(builder, id, builder.read(totals, &[row]));
+                        if let Some((id, buffer)) = kept {
+                            scope.keep(id, buffer, builder.multiply(row, pitch));
                         }
-                        scope.enter_all(builder, &levels, builder.add(first, row))
-                    };
+                    }
+                    scope.compute_scalars(builder, 0.into());
+                    scope.enter_all(builder, &levels, builder.add(first, row))
+                };
                 for (step, &Results { totals: (id, totals), kept }) in results.iter().enumerate() {
                     builder.repeat(count, |builder, row| {
-                        let scope = enter(builder, &root.before(id), row, &results[..step]);
+                        let scope = enter(builder, id, row, &results[..step]);
                         let visit = |builder: &Builder<'a>, scope: &Scope<'a, '_>, start, lanes| {
                             if let Some((id, buffer)) = kept {
                                 let place = builder.add(builder.multiply(row, pitch), start);
                                 builder.store(scope.value(id), buffer, place);
                             }
-                            if prefetches && step + 1 == results.len() {
+                            if prefetches && last > 0 && step + 1 == results.len() {
                                 self.prefetch(
                                     builder,
                                     scope,
@@ -141,7 +140,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
                     });
                 }
                 builder.repeat(count, |builder, row| {
-                    let scope = enter(builder, &root, row, &results);
+                    let scope = enter(builder, nest.kernel.nodes.len(), row, &results);
                     stream.blocks(
                         builder,
                         &scope,
@@ -174,27 +173,33 @@ impl<'a, 'n> Schedule<'a, 'n> {
     }
 }
 
-/// The term or one of its factors, if it is costly and the row needs it again.
+/// The costliest part of a reduction's term that the row needs again, if it is costly enough.
 fn worth_keeping(nest: &Nest, fold: &Fold, earlier: &[(Id, Option<Id>)]) -> Option<Id> {
     let (nodes, last) = (&nest.kernel.nodes, nest.extents.len() - 1);
-    let is_needed_again = |id: Id| {
-        nodes[fold.id + 1..].iter().any(|user| user.operands().contains(&id))
-            || nest.kernel.results.contains(&id)
-    };
-    let cost = |id: Id| {
-        let mut is_needed = vec![false; id + 1];
+    // What it takes to compute a node for one element.
+    let parts = |id: Id| {
+        let (mut is_needed, mut parts) = (vec![false; id + 1], Vec::new());
         is_needed[id] = true;
-        let mut cost = 0;
         for id in (0..=id).rev() {
             let is_kept = earlier.iter().any(|step| step.1 == Some(id));
             if is_needed[id] && nest.loops_of(id) >> last != 0 && !is_kept {
-                cost += nodes[id].cost() + usize::from(matches!(nodes[id], Node::Read(..)));
+                parts.push(id);
                 nodes[id].operands().iter().for_each(|&operand| is_needed[operand] = true);
             }
         }
-        cost
+        parts
     };
-    [fold.term].into_iter().chain(fold.factors.into_iter().flatten()).find(|&id| {
-        nest.kernel.type_of(id).as_float().is_some() && is_needed_again(id) && cost(id) >= KEPT_COST
-    })
+    let cost = |id: Id| -> usize {
+        parts(id)
+            .into_iter()
+            .map(|id| nodes[id].cost() + usize::from(nest.read_of(id).is_some()))
+            .sum()
+    };
+    let is_needed_again = |&id: &Id| {
+        let is_used = nodes[fold.id + 1..].iter().any(|user| user.operands().contains(&id));
+        (is_used || nest.kernel.results.contains(&id))
+            && nest.kernel.type_of(id).as_float().is_some()
+    };
+    let candidates = parts(fold.term).into_iter().filter(is_needed_again);
+    candidates.max_by_key(|&id| cost(id)).filter(|&id| cost(id) >= KEPT_COST)
 }

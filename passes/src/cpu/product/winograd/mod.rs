@@ -14,7 +14,6 @@ use super::blocks::even_share;
 use super::{Columns, Product, Tile, extent_of};
 use crate::cpu::launch::Launcher;
 use crate::emit::{Emit, Index, IndexOps};
-use crate::kernel::Node;
 use crate::kernel::nest::{Nest, flatten};
 use crate::kernel::scope::{Scope, divide};
 use crate::kernel::weights::Weights;
@@ -72,8 +71,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
         architecture: Architecture,
     ) -> Option<Self> {
         let (images, &levels) = product.rows.split_last_chunk::<2>()?;
-        let input = matches!(nest.kernel.nodes[product.left], Node::Read(..))
-            .then(|| nest.access_of(product.left))?;
+        let input = nest.read_of(product.left)?;
         let steps = &nest.accesses[input].steps;
         let axes = levels.map(|level| Axis {
             level,
@@ -98,7 +96,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
             && element.bits() == Some(32)
             && channels.min(filters) >= MIN_CHANNELS
             && nest.accesses[input].indirect.iter().all(|term| nest.loops_of(term.0) == 0);
-        let weight = product.weight.filter(|_| suits)?;
+        let weight = product.weight.and(nest.read_of(product.right)).filter(|_| suits)?;
         // A dynamic batch counts as one image.
         let known: i64 =
             images.iter().filter_map(|&level| nest.extent(level).as_static()).product();

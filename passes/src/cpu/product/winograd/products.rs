@@ -110,12 +110,9 @@ impl<'a> Schedule<'a, '_> {
             let left = |row: usize| {
                 builder.read(inputs, &[builder.add(first, row as i64 * self.patch_stride())])
             };
-            tile.step(
-                builder,
-                sums,
-                left,
-                (filters, builder.add(slab, builder.multiply(channel, width))),
-            )
+            let right =
+                tile.load(builder, filters, builder.add(slab, builder.multiply(channel, width)));
+            tile.step(builder, sums, left, &right)
         })
     }
 
