@@ -1,6 +1,7 @@
 """Checks and times all the contenders on one workload."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -58,7 +59,7 @@ class Arena:
         setting = (self.threads, machine.processor(), self.seed, target)
         floor_us = self._peaks.floor_us(workload.forms[0].graph)
         results: list[Result] = []
-        entries: list[_Entry] = []
+        loads: list[tuple[_Entry, Form, Array]] = []
         for form in workload.forms:
             expected = reference.evaluate(form.graph)
             for name in self._names(form):
@@ -69,14 +70,16 @@ class Arena:
                 result.has_own_row = form.label == workload.also_against
                 results.append(result)
                 with _recording_failure(result):
-                    entry = _Entry(self._contender(name, copy), result)
-                    _check(entry, workload, form, expected)
-                    if form.graph.network and isinstance(entry.contender, Ferrolect):
-                        result.peak_mb = entry.contender.peak_mb()
-                    elif form.graph.network and name == "onnxruntime":
-                        result.peak_mb = memory.onnx_runtime_peak_mb(form.graph, self.threads)
-                    entries.append(entry)
+                    loads.append((_Entry(self._contender(name, copy), result), form, expected))
 
+        # Those whose compile time counts have the machine to themselves.
+        alone = [load for load in loads if load[0].result.contender in (*OURS, "iree")]
+        together = [load for load in loads if load[0].result.contender not in (*OURS, "iree")]
+        for workers, some in ((1, alone), (self.threads, together)):
+            with ThreadPoolExecutor(workers) as pool:
+                list(pool.map(lambda load: self._load(workload, *load), some))
+
+        entries = [entry for entry, _, _ in loads if entry.result.status == OK]
         for _ in range(self.rounds):
             for entry in entries:
                 with _recording_failure(entry.result):
@@ -87,6 +90,14 @@ class Arena:
     def close(self) -> None:
         for contender in self._contenders.values():
             contender.close()
+
+    def _load(self, workload: Workload, entry: _Entry, form: Form, expected: Array) -> None:
+        with _recording_failure(entry.result):
+            _check(entry, workload, form, expected)
+            if form.graph.network and isinstance(entry.contender, Ferrolect):
+                entry.result.peak_mb = entry.contender.peak_mb()
+            elif form.graph.network and entry.result.contender == "onnxruntime":
+                entry.result.peak_mb = memory.onnx_runtime_peak_mb(form.graph, self.threads)
 
     def _names(self, form: Form) -> list[str]:
         names = [name for name in form.contenders if name in (*OURS, *self.peers)]
