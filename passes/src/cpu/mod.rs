@@ -10,6 +10,7 @@ mod flags;
 mod lanes;
 mod launch;
 mod loops;
+mod masks;
 mod patterns;
 mod permute;
 mod product;

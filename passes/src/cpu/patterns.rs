@@ -8,7 +8,7 @@ use super::launch::stack_buffer;
 use super::short::reads_across_rows;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
 use crate::kernel::nest::Nest;
-use crate::kernel::scope::{Scope, divide};
+use crate::kernel::scope::Scope;
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate::Ne;
 
@@ -31,6 +31,8 @@ pub struct Patterns<'a, 'n> {
     /// The elements in a block: a power of two, so that it is one vector.
     block: usize,
     register_lanes: usize,
+    /// `(2^64 - 1) / columns`.
+    reciprocal: Index<'a>,
 }
 
 impl<'a, 'n> Patterns<'a, 'n> {
@@ -69,6 +71,9 @@ impl<'a, 'n> Patterns<'a, 'n> {
             suit = host.multiply(suit, suits);
             reads.push((read, repeats));
         }
+        let [most, divisor] =
+            [(-1).into(), host.max(columns, 1)].map(|index| host.materialize(index));
+        let reciprocal = host.binary("arith.divui", most, divisor).into();
         (suit != Index::Static(0)).then_some(Self {
             nest,
             level,
@@ -76,6 +81,7 @@ impl<'a, 'n> Patterns<'a, 'n> {
             suit,
             block,
             register_lanes,
+            reciprocal,
         })
     }
 
@@ -148,7 +154,7 @@ impl<'a, 'n> Patterns<'a, 'n> {
         buffers: &[Value<'a>],
         start: Index<'a>,
     ) -> Scope<'a, 's> {
-        let (_, column) = divide(builder, start, self.nest.extents[self.level + 1]);
+        let column = self.column(builder, start);
         let mut scope = scope.advanced(builder, self.level, Index::Static(0));
         for (&(read, repeats), &buffer) in self.reads.iter().zip(buffers) {
             let access = &self.nest.accesses[read];
@@ -160,5 +166,19 @@ impl<'a, 'n> Patterns<'a, 'n> {
             scope.values[access.node] = Some(builder.load(buffer, offset, self.block));
         }
         scope
+    }
+
+    /// `start % columns` without a division. For 0 it may give `columns`, where a pattern starts again.
+    fn column(&self, builder: &Builder<'a>, start: Index<'a>) -> Index<'a> {
+        let (context, columns) = (builder.context(), self.nest.extents[self.level + 1]);
+        let [start_bits, reciprocal, word_bits] =
+            [start, self.reciprocal, 64.into()].map(|index| {
+                let word = builder.resize_integer(builder.materialize(index), context.integer(64));
+                builder.resize_integer(word, context.integer(128))
+            });
+        let product = builder.binary("arith.muli", start_bits, reciprocal);
+        let row = builder
+            .resize_integer(builder.binary("arith.shrui", product, word_bits), context.index());
+        builder.subtract(start, builder.multiply(row, columns))
     }
 }

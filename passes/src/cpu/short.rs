@@ -4,6 +4,7 @@
 //! follow from the strides once per call, so a broadcast needs no code of its own.
 
 use super::launch::Launcher;
+use super::masks::{self, in_lanes, lane_numbers};
 use super::permute::Permute;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
 use crate::kernel::Node;
@@ -11,7 +12,7 @@ use crate::kernel::nest::Nest;
 use crate::kernel::scope::{Scope, units_of};
 use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
-use ferrolect_scalar::IntPredicate::{Eq, Slt};
+use ferrolect_scalar::IntPredicate::Eq;
 
 pub struct Schedule<'a, 'n> {
     nest: &'n Nest<'a>,
@@ -111,28 +112,20 @@ impl<'a, 'n> Schedule<'a, 'n> {
         count: Index<'a>,
     ) {
         let Self { nest, permute, .. } = *self;
-        let first = |count, lanes: usize| {
-            let count = in_lanes(builder, builder.min(count, lanes as i64), lanes);
-            builder.compare(Slt, lane_numbers(builder, lanes), count)
-        };
         for (&read, &indices) in self.reads.iter().zip(indices) {
             let (access, offset) = (&nest.accesses[read], scope.offsets[read]);
-            let r#type = access.buffer.ty().element().vector(permute.span);
-            let mask = first(builder.subtract(access.size, offset), permute.span);
-            let operands =
-                [access.buffer, builder.materialize(offset), mask, builder.constant(r#type, 0)];
-            let window = builder.value("vector.maskedload", &operands, r#type);
+            let mask = masks::first(builder, builder.subtract(access.size, offset), permute.span);
+            let window = masks::load(builder, access.buffer, offset, mask);
             scope.values[access.node] = Some(permute.apply(builder, window, indices));
         }
         for id in scope.ready(scope.entered) {
             scope.values[id] = Some(scope.compute(builder, id, &scope.operands(id)));
         }
-        let mask = first(count, permute.lanes);
+        let mask = masks::first(builder, count, permute.lanes);
         for output in nest.outputs() {
             let (access, offset) = (&nest.accesses[output], scope.offsets[output]);
             let value = builder.splat(scope.value(access.node), permute.lanes);
-            let operands = [access.buffer, builder.materialize(offset), mask, value];
-            builder.op("vector.maskedstore").operands(operands).build();
+            masks::store(builder, value, access.buffer, offset, mask);
         }
     }
 }
@@ -145,14 +138,4 @@ pub fn reads_across_rows(nest: &Nest) -> Option<(usize, Vec<usize>)> {
     let names_loop = nodes.any(|(id, node)| varies(id) && matches!(node, Node::Loop(_)));
     let reads = (0..nest.first_output).filter(|&read| varies(nest.accesses[read].node));
     (!names_loop && nest.indirect_loops() >> level == 0).then(|| (level, reads.collect()))
-}
-
-fn lane_numbers<'a>(builder: &Builder<'a>, lanes: usize) -> Value<'a> {
-    builder.integers(builder.context().integer(32), &Vec::from_iter(0..lanes as i64))
-}
-
-/// The low 32 bits of `index` in every lane.
-fn in_lanes<'a>(builder: &Builder<'a>, index: Index<'a>, lanes: usize) -> Value<'a> {
-    let word = builder.context().integer(32);
-    builder.splat(builder.resize_integer(builder.materialize(index), word), lanes)
 }

@@ -33,6 +33,7 @@ low = np.arange(0, 400, 3, dtype=np.int32)
 one_far = np.where(low == 99, 480, low + 1).astype(np.int32)
 for element, dtype in [("i32", np.int32), ("i8", np.int8)]:
     x = random.integers(-60, 60, (9, 500), dtype)
-    for tables in [(low, low + 2), (low[::-1] + 20, low[::-1]), (low, one_far)]:
+    pairs = [(low, low + 2), (low[::-1] + 20, low[::-1]), (low, one_far)]
+    for tables in [*pairs, *((a[:37], b[:37]) for a, b in pairs)]:
         [y] = run(MODULE.replace("ELEMENT", element), [x, *tables], "--no-specialize")
         np.testing.assert_array_equal(y, x[:, tables[0]] - x[:, tables[1]])

@@ -240,8 +240,9 @@ impl<'a, 'r> Lines<'a, 'r> {
         let in_blocks = |builder: &Builder<'a>| {
             builder.for_loop([first, end, Index::Static(plan.record_bytes)], |builder, block| {
                 let start = plan.start(builder, block);
+                let record = plan.record(builder, block);
                 let mut vectors =
-                    Vectors::new(schedule, plan, row, start, Some(Gather::Block(block)));
+                    Vectors::new(schedule, plan, row, start, Some(Gather::Block(&record)));
                 store(builder, vectors.get(builder, line.node), start);
             })
         };

@@ -5,8 +5,10 @@
 //! blocks, each as long as it can be while every read stays within one vector's window of memory.
 //! A block is then plain loads and a permute per window, with no gather.
 //!
-//! [`rows`] computes each row by itself, and [`lines`] keeps what the next rows need again.
+//! [`rows`] computes each row by itself, [`lines`] keeps what the next rows need again, and
+//! [`columns`] takes short rows through one block at a time.
 
+mod columns;
 mod lines;
 mod plan;
 mod rows;
@@ -15,11 +17,12 @@ mod vectors;
 use super::flags::one_of;
 use super::launch::Launcher;
 use super::permute::Permute;
-use crate::emit::{Index, IndexOps};
+use crate::emit::{Emit, Index, IndexOps};
 use crate::kernel::nest::{Access, Nest};
 use crate::kernel::scope::{Scope, units_of};
 use crate::kernel::{Id, Node};
 use crate::target::Architecture;
+use columns::Columns;
 use ferrolect_framework::prelude::*;
 use lines::Lines;
 use plan::Plan;
@@ -64,8 +67,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
             .rev()
             .find(|level| nest.indirect_loops() >> level & 1 == 1)?;
         let narrow = Self::with_row(nest, architecture, first_column_loop)?;
-        // Starting a row costs several blocks, so a small image counts as one. The windows that
-        // this adds are worth it while rows have few blocks.
+        // Starting a row costs several blocks, so a small image counts as one if that adds no window.
         let columns = nest.extents[first_column_loop - 1..]
             .iter()
             .try_fold(1i64, |columns, extent| columns.checked_mul(extent.as_static()?));
@@ -73,10 +75,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
             first_column_loop > 1 && columns.is_some_and(|columns| columns <= SMALL_IMAGE_ELEMENTS);
         let wide =
             is_small.then(|| Self::with_row(nest, architecture, first_column_loop - 1)).flatten();
-        let row = nest.extents[first_column_loop..].iter().filter_map(|extent| extent.as_static());
-        let is_short = row.fold(1, i64::saturating_mul) <= 2 * narrow.lanes() as i64;
-        let most_windows = narrow.windows.len() * if is_short { 2 } else { 1 };
-        Some(wide.filter(|wide| wide.windows.len() <= most_windows).unwrap_or(narrow))
+        Some(wide.filter(|wide| wide.windows.len() <= narrow.windows.len()).unwrap_or(narrow))
     }
 
     fn with_row(
@@ -214,6 +213,24 @@ impl<'a, 'n> Schedule<'a, 'n> {
         })
     }
 
+    /// The accesses that read in the order of the output.
+    fn reads_in_order(&self) -> impl Iterator<Item = usize> {
+        let is_in_order = |&read: &usize| self.roles[self.nest.accesses[read].node] == Role::Output;
+        (0..self.nest.first_output).filter(is_in_order)
+    }
+
+    /// Computes some columns of a row one at a time.
+    fn store_scalars(
+        &self,
+        builder: &Builder<'a>,
+        row: &Scope<'a, '_>,
+        [first, end]: [Index<'a>; 2],
+    ) {
+        builder.for_loop([first, end, Index::Static(1)], |builder, column| {
+            self.enter_column(builder, row, column).store_scalars(builder)
+        });
+    }
+
     /// The elements from a row's offset in a buffer to that buffer's end.
     fn room(&self, builder: &Builder<'a>, row: &Scope<'a, '_>, access: usize) -> Index<'a> {
         builder.subtract(self.nest.accesses[access].size, row.offsets[access])
@@ -279,13 +296,20 @@ impl<'a, 'n> Schedule<'a, 'n> {
                     .walk(builder, 0, &units, range, &|builder, row, _| rows.compute(builder, row));
             })
         };
-        let Some(lines) = Lines::find(self, &plan) else { return row_by_row(host) };
+        let columns = Columns { schedule: self, plan: &plan, length: row_length };
+        let by_columns = |host: &Builder<'a>| {
+            launcher.launch(host, count, grain, &outputs, |builder, range| {
+                columns.compute(builder, &units, range)
+            })
+        };
+        let afresh = |host: &Builder<'a>| one_of(host, columns.pay(host), by_columns, row_by_row);
+        let Some(lines) = Lines::find(self, &plan) else { return afresh(host) };
         let by_lines = |host: &Builder<'a>| {
             launcher.launch(host, count, grain, &outputs, |builder, range| {
                 lines.compute(builder, &units, range, launcher.rewriter)
             })
         };
-        one_of(host, lines.pay(host, count, row_length), by_lines, row_by_row);
+        one_of(host, lines.pay(host, count, row_length), by_lines, afresh);
     }
 
     /// The scope of one element of a row.

@@ -35,6 +35,16 @@ pub struct Plan<'a> {
     leaders: Vec<usize>,
 }
 
+/// What a block's record holds.
+pub struct Record<'a> {
+    /// Where in a row each window starts.
+    pub bases: Vec<Index<'a>>,
+    /// The lane of each window from which each column takes its element.
+    pub lanes: Vec<Value<'a>>,
+    /// The block's part of each table.
+    pub tables: Vec<Value<'a>>,
+}
+
 const WORD_BYTES: i64 = 8;
 const BLOCK_COUNT: i64 = 0;
 const REGULAR_COLUMNS: i64 = 1;
@@ -98,20 +108,30 @@ impl<'a> Plan<'a> {
         builder.lane(self.load(builder, block, builder.context().index().vector(1)), 0).into()
     }
 
-    pub fn base(&self, builder: &Builder<'a>, block: Index<'a>, window: usize) -> Index<'a> {
-        self.start(builder, builder.add(block, WORD_BYTES * (self.leaders[window] as i64 + 1)))
+    pub fn record(&self, builder: &Builder<'a>, block: Index<'a>) -> Record<'a> {
+        let base = |&leader: &usize| {
+            self.start(builder, builder.add(block, WORD_BYTES * (leader as i64 + 1)))
+        };
+        let field = |&(position, r#type): &(i64, Type<'a>)| {
+            self.load(builder, builder.add(block, position), r#type)
+        };
+        let (lanes, tables) = self.fields.split_at(self.windows());
+        Record {
+            bases: self.leaders.iter().map(base).collect(),
+            lanes: lanes.iter().map(field).collect(),
+            tables: tables.iter().map(field).collect(),
+        }
     }
 
-    /// A block's part of a table.
-    pub fn tabulated(&self, builder: &Builder<'a>, block: Index<'a>, table: usize) -> Value<'a> {
-        let (position, r#type) = self.fields[self.windows() + table];
-        self.load(builder, builder.add(block, position), r#type)
+    /// Whether the windows that were taken for neighbours are, so that the blocks hold.
+    pub fn is_sound(&self, builder: &Builder<'a>) -> Value<'a> {
+        builder.test(self.highest_offset(builder, 0), Slt, OUT_OF_REACH)
     }
 
-    /// The lane of a window from which each column of a block takes its element.
-    pub fn lanes(&self, builder: &Builder<'a>, block: Index<'a>, window: usize) -> Value<'a> {
-        let (position, r#type) = self.fields[window];
-        self.load(builder, builder.add(block, position), r#type)
+    /// The position after the last block.
+    pub fn end(&self, builder: &Builder<'a>) -> Index<'a> {
+        builder
+            .multiply(builder.read(self.summary, &[Index::Static(BLOCK_COUNT)]), self.record_bytes)
     }
 
     fn load(&self, builder: &Builder<'a>, position: Index<'a>, vector: Type<'a>) -> Value<'a> {
@@ -231,7 +251,7 @@ impl<'a> Plan<'a> {
                 let (block, start) = (Index::Dynamic(carried[0]), Index::Dynamic(carried[1]));
                 let limit = builder.min(builder.add(start, permute.lanes as i64), row_length);
                 let (end, lowest) = self.grow_block(builder, start, limit);
-                self.record(builder, permute, block, start, &lowest);
+                self.write_record(builder, permute, block, start, &lowest);
                 // Windows that were taken for neighbours are not, so no row may go by blocks.
                 builder.when(builder.test(end, Eq, start), |builder| {
                     for window in 0..self.windows() as i64 {
@@ -252,7 +272,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Writes a block's record, given each leading window's lowest offset.
-    fn record(
+    fn write_record(
         &self,
         builder: &Builder<'a>,
         permute: Permute,

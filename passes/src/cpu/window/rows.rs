@@ -3,9 +3,9 @@
 //! A block stores a whole vector, and the next one overwrites what lay beyond its end. Whatever
 //! would reach past a buffer, or into the rows of another thread, is left to a scalar loop.
 
+use super::Schedule;
 use super::plan::Plan;
 use super::vectors::{Gather, Vectors};
-use super::{Role, Schedule};
 use crate::cpu::flags::{at_most, one_of};
 use crate::emit::{Emit, Index, IndexOps};
 use crate::kernel::scope::Scope;
@@ -133,18 +133,15 @@ impl<'a, 'r> Rows<'a, 'r> {
 
     /// Computes the columns from `done` on, one at a time.
     fn finish(&self, builder: &Builder<'a>, row: &Scope<'a, '_>, done: Index<'a>) {
-        builder.for_loop([done, self.length, Index::Static(1)], |builder, column| {
-            self.schedule.enter_column(builder, row, column).store_scalars(builder)
-        });
+        self.schedule.store_scalars(builder, row, [done, self.length]);
     }
 
     /// The columns that may be stored, and read in the order of the output. They pass the row's end.
     fn room_for_columns(&self, builder: &Builder<'a>, row: &Scope<'a, '_>) -> Index<'a> {
         let Self { schedule, own_end, .. } = *self;
         let nest = schedule.nest;
-        let in_order = |&read: &usize| schedule.roles[nest.accesses[read].node] == Role::Output;
         let own = builder.subtract(own_end, row.offsets[nest.first_output]);
-        let reads = (0..nest.first_output).filter(in_order);
+        let reads = schedule.reads_in_order();
         reads.fold(own, |room, read| builder.min(room, schedule.room(builder, row, read)))
     }
 
@@ -163,7 +160,8 @@ impl<'a, 'r> Rows<'a, 'r> {
             |builder, carried| builder.test(carried[1], Sle, last_start),
             |builder, carried| {
                 let (block, start) = (Index::Dynamic(carried[0]), Index::Dynamic(carried[1]));
-                Vectors::new(schedule, plan, row, start, Some(Gather::Block(block)))
+                let record = plan.record(builder, block);
+                Vectors::new(schedule, plan, row, start, Some(Gather::Block(&record)))
                     .store_results(builder);
                 let next = builder.add(block, plan.record_bytes);
                 vec![builder.materialize(next), builder.materialize(plan.start(builder, next))]

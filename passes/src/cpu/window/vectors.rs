@@ -1,8 +1,9 @@
 //! Computes the nodes of a window schedule as vectors of columns.
 
-use super::plan::Plan;
+use super::plan::{Plan, Record};
 use super::{Role, Schedule};
 use crate::buffers::from_storage;
+use crate::cpu::masks;
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
 use crate::kernel::scope::Scope;
 use crate::kernel::{Id, Node};
@@ -11,9 +12,11 @@ use rustc_hash::FxHashMap;
 
 /// How the reads through windows get their elements into the order of the output.
 #[derive(Clone, Copy)]
-pub enum Gather<'a> {
-    /// By a permute of each window of the block at this position.
-    Block(Index<'a>),
+pub enum Gather<'a, 'v> {
+    /// By a permute of each window of a block.
+    Block(&'v Record<'a>),
+    /// The same, with a mask of the elements that each window may read.
+    Masked(&'v Record<'a>, &'v [Value<'a>]),
     /// Each part is a pixel, whose channels lie in that order already.
     Pixels,
     /// The two windows read neighbours, which one load for each column brings.
@@ -29,7 +32,7 @@ pub struct Vectors<'a, 'v> {
     pub starts: Vec<Index<'a>>,
     pub lanes: usize,
     /// `None` if all that depends on a window is `known`.
-    pub gather: Option<Gather<'a>>,
+    pub gather: Option<Gather<'a, 'v>>,
     pub known: FxHashMap<Id, Value<'a>>,
 }
 
@@ -40,7 +43,7 @@ impl<'a, 'v> Vectors<'a, 'v> {
         plan: &'v Plan<'a>,
         row: &'v Scope<'a, 'v>,
         start: Index<'a>,
-        gather: Option<Gather<'a>>,
+        gather: Option<Gather<'a, 'v>>,
     ) -> Self {
         let (starts, lanes, known) = (vec![start], schedule.lanes(), FxHashMap::default());
         Self { schedule, plan, row, starts, lanes, gather, known }
@@ -57,7 +60,7 @@ impl<'a, 'v> Vectors<'a, 'v> {
         let value = match (table, &nest.kernel.nodes[id], schedule.roles[id]) {
             (Some(table), ..) => {
                 let stored = match self.gather {
-                    Some(Gather::Block(block)) => self.plan.tabulated(builder, block, table),
+                    Some(Gather::Block(record) | Gather::Masked(record, _)) => record.tables[table],
                     _ => self.load(builder, self.plan.tables[table], |start| start),
                 };
                 from_storage(builder, stored, r#type)
@@ -111,10 +114,13 @@ impl<'a, 'v> Vectors<'a, 'v> {
         let at =
             |column, window| builder.add(row.offsets[read], plan.offset(builder, column, window));
         match self.gather.expect("only `known` nodes depend on a window") {
-            Gather::Block(block) => {
-                let offset = builder.add(row.offsets[read], plan.base(builder, block, window));
-                let values = builder.load(buffer, offset, schedule.permute.span);
-                schedule.permute.apply(builder, values, plan.lanes(builder, block, window))
+            gather @ (Gather::Block(record) | Gather::Masked(record, _)) => {
+                let offset = builder.add(row.offsets[read], record.bases[window]);
+                let values = match gather {
+                    Gather::Masked(_, masks) => masks::load(builder, buffer, offset, masks[window]),
+                    _ => builder.load(buffer, offset, schedule.permute.span),
+                };
+                schedule.permute.apply(builder, values, record.lanes[window])
             }
             Gather::Pixels => self.load(builder, buffer, |start| at(start, window)),
             Gather::Pairs => {
