@@ -1,8 +1,8 @@
-// RUN: ferrolect-opt %s --split-input-file --ferrolect-to-linalg --ferrolect-fuse=reductions --ferrolect-bufferize \
+// RUN: ferrolect-opt %s --split-input-file --ferrolect-to-linalg --ferrolect-fuse=reductions=true --ferrolect-bufferize \
 // RUN:   --ferrolect-generate-cpu=arch=avx2 | FileCheck %s --check-prefixes=CHECK,AVX2
-// RUN: ferrolect-opt %s --split-input-file --ferrolect-to-linalg --ferrolect-fuse=reductions --ferrolect-bufferize \
+// RUN: ferrolect-opt %s --split-input-file --ferrolect-to-linalg --ferrolect-fuse=reductions=true --ferrolect-bufferize \
 // RUN:   --ferrolect-generate-cpu=arch=avx512 | FileCheck %s --check-prefixes=CHECK,AVX512
-// RUN: ferrolect-opt %s --split-input-file --ferrolect-to-linalg --ferrolect-fuse=reductions --ferrolect-bufferize \
+// RUN: ferrolect-opt %s --split-input-file --ferrolect-to-linalg --ferrolect-fuse=reductions=true --ferrolect-bufferize \
 // RUN:   --ferrolect-generate-cpu=arch=aarch64 | FileCheck %s --check-prefixes=CHECK,NEON
 
 // The dimensions merge into one loop over four registers, and equal kernels are one function.
