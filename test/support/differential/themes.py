@@ -62,7 +62,7 @@ THEMES = {
             ["add", "add", "relu", "multiply", "astype"],
             ["matmul", "matmul", "conv1d", "conv2d", "max_pool2d", "sum", "max", "softmax"],
         ],
-        MOSTLY_F32 + ("i8", "i16"),
+        (*MOSTLY_F32, "i8", "i16"),
         [[FEW] * rank for rank in [2, 3, 4]],
         FEW,
         8000,

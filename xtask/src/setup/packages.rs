@@ -6,6 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
+/// Debian's package of the library that the `blas` backend calls.
+pub const OPENBLAS: &str = "libopenblas0-pthread";
+
 /// Where conda-forge's packages go. It is outside `target/`, so that `cargo clean` keeps them.
 pub fn conda_prefix(shell: &Shell) -> PathBuf {
     shell.current_dir().join(".toolchain")
@@ -19,6 +22,17 @@ pub fn install(shell: &Shell, what: &str, debian: &[&str], conda_forge: &[&str])
         install_from_conda_forge(shell, conda_forge)
             .with_context(|| format!("cannot install {what} from Debian or from conda-forge"))
     })
+}
+
+/// Installs those of Debian's packages that are not there yet.
+pub fn install_missing(shell: &Shell, packages: &[&str]) -> Result<()> {
+    let is_missing = |package: &&str| !succeeds(cmd!(shell, "dpkg -s {package}"));
+    let missing: Vec<_> = packages.iter().copied().filter(is_missing).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    eprintln!("Installing {} from Debian's packages.", missing.join(", "));
+    install_from_debian(shell, &missing)
 }
 
 /// Installs Debian's packages, through `sudo` unless this is root.

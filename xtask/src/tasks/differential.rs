@@ -6,6 +6,7 @@ use std::thread;
 use anyhow::Result;
 
 use super::docs::script;
+use crate::setup::packages;
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
@@ -16,6 +17,9 @@ pub struct Arguments {
 }
 
 pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
+    if let Err(error) = packages::install_missing(&workspace.shell, &[packages::OPENBLAS]) {
+        eprintln!("That failed: {error}. The partitioned ways need a libopenblas.so.0.");
+    }
     workspace.build()?;
     let jobs = format!("--jobs={}", thread::available_parallelism()?);
     Ok(script(workspace, "test/ops/random_graphs.py")?.arg(jobs).args(&arguments.options).run()?)

@@ -9,26 +9,16 @@ use crate::setup::python::Venv;
 use crate::workspace::Workspace;
 
 /// To run AArch64 code, to check the bridge's memory, and for the `blas` backend.
-const SYSTEM_PACKAGES: [&str; 5] = [
-    "qemu-user",
-    "gcc-aarch64-linux-gnu",
-    "libc6-dev-arm64-cross",
-    "valgrind",
-    "libopenblas0-pthread",
-];
+const SYSTEM_PACKAGES: [&str; 5] =
+    ["qemu-user", "gcc-aarch64-linux-gnu", "libc6-dev-arm64-cross", "valgrind", packages::OPENBLAS];
 
 pub fn run(workspace: &Workspace) -> Result<()> {
     let shell = &workspace.shell;
     let venv = Venv::for_tests(workspace)?;
-    let is_missing = |package: &&str| !packages::succeeds(cmd!(shell, "dpkg -s {package}"));
-    let missing: Vec<_> = SYSTEM_PACKAGES.into_iter().filter(is_missing).collect();
-    if !missing.is_empty() {
-        eprintln!("Installing {} from Debian's packages.", missing.join(", "));
-        if let Err(error) = packages::install_from_debian(shell, &missing) {
-            eprintln!(
-                "That failed: {error}. The tests that need them will be reported as unsupported."
-            );
-        }
+    if let Err(error) = packages::install_missing(shell, &SYSTEM_PACKAGES) {
+        eprintln!(
+            "That failed: {error}. The tests that need them will be reported as unsupported."
+        );
     }
 
     let bin = &venv.bin;
