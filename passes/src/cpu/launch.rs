@@ -5,7 +5,7 @@ use crate::instrument::MULTIPLY_ADDS;
 use crate::kernel::{Outliner, Tables};
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 /// On a function: disjoint ranges of its work may run on different threads.
 pub const KERNEL: &str = "ferrolect.kernel";
@@ -18,6 +18,7 @@ pub struct Launcher<'a, 'r> {
     names: RefCell<Names>,
     outliner: Outliner<'a, 'r>,
     tables: Tables<'a, 'r>,
+    is_inline: Cell<bool>,
 }
 
 impl<'a, 'r> Launcher<'a, 'r> {
@@ -28,7 +29,19 @@ impl<'a, 'r> Launcher<'a, 'r> {
             names: Names::of(module).into(),
             outliner: Outliner::new(rewriter),
             tables: Tables::new(rewriter),
+            is_inline: Cell::new(false),
         }
+    }
+
+    /// Whatever `build` launches runs in place, as part of the kernel that is being built.
+    pub fn inline(&self, build: impl FnOnce()) {
+        self.is_inline.set(true);
+        build();
+        self.is_inline.set(false);
+    }
+
+    pub fn is_inline(&self) -> bool {
+        self.is_inline.get()
     }
 
     /// Calls `body` on units `0..count`. It may use any value that is in scope at `host`.
@@ -53,6 +66,9 @@ impl<'a, 'r> Launcher<'a, 'r> {
         written: &[Value<'a>],
         body: impl FnOnce(&Builder<'a>, [Index<'a>; 2]),
     ) {
+        if self.is_inline() {
+            return body(host, [Index::Static(0), count]);
+        }
         let (context, name) = (host.context(), self.names.borrow_mut().fresh("kernel"));
         let control = [context.index(); KERNEL_CONTROL_ARGUMENTS];
         let module = self

@@ -5,6 +5,7 @@
 //! compute every element by the same lane-wise ops, so no value depends on its position, on the
 //! tensor's length or on the number of threads. [`product`] and [`reduce`] run reductions.
 
+mod bands;
 mod bytes;
 mod flags;
 mod lanes;
@@ -68,7 +69,9 @@ impl Pass for GenerateCpu {
         let public = functions(module).into_iter().filter(|&function| is_public(function));
         let ops: Vec<_> = public.flat_map(Op::descendants).collect();
         let parallel: Vec<_> = ops.iter().copied().filter(|&op| loops::suits(op)).collect();
-        ops.into_iter().filter_map(Generic::reducing).for_each(|own| generator.replace(own));
+        // A chain takes later generics with it.
+        let remaining = ops.into_iter().filter(|op| op.block().is_some());
+        remaining.filter_map(Generic::reducing).for_each(|own| generator.replace(own));
         parallel
             .into_iter()
             .for_each(|op| loops::replace(op, &generator.extents, &generator.launcher));
@@ -88,6 +91,12 @@ struct Generator<'a, 'r> {
 
 impl<'a> Generator<'a, '_> {
     fn replace(&self, mut generic: Generic<'a>) {
+        let is_constant = |buffer| self.weights.value(buffer).is_some();
+        if let Some(chain) = bands::Chain::find(&generic, &self.extents, is_constant) {
+            return chain.replace(&self.extents, &self.launcher, |kernel, outputs, builder| {
+                self.generate(kernel, outputs, builder)
+            });
+        }
         let host = self.launcher.rewriter.before(generic.op);
         // No schedule reads what it writes, so a reduction that is not fused starts from a copy.
         let copy = generic.initial.filter(|output| output.ty().is_memref()).map(|output| {
@@ -142,7 +151,7 @@ impl<'a> Generator<'a, '_> {
         if let Some(product) = Product::recognize(&nest).filter(|_| is_dense) {
             return product.launch(nest, architecture, weights, host, launcher);
         }
-        if let Some(split) = reduce::split(&nest, lanes) {
+        if let Some(split) = reduce::split(&nest, lanes).filter(|_| !launcher.is_inline()) {
             let Halves { pieces, partial, total } = split.apply(&nest, host);
             self.generate(pieces, &[partial], host);
             return self.generate(total, outputs, host);

@@ -3,6 +3,7 @@
 
 mod address;
 mod cost;
+mod derive;
 mod export;
 pub mod fold;
 mod import;
@@ -204,6 +205,24 @@ impl<'a> Kernel<'a> {
         let own =
             self.reductions().map(|(_, own)| own.loops).filter(|own| own & self.loops[id] != 0);
         own.fold(self.parallel_loops(), |all, own| all | own)
+    }
+
+    /// What each [`Node::Read`] reads.
+    pub fn sources(&self) -> Vec<Value<'a>> {
+        let source =
+            |node: &Node<'a>| if let Node::Read(source, _) = node { Some(*source) } else { None };
+        self.nodes.iter().filter_map(source).collect()
+    }
+
+    /// Whether a node is a read, or is computed from one.
+    pub fn follows_read(&self, id: Id) -> bool {
+        let mut follows = Vec::with_capacity(id + 1);
+        for node in &self.nodes[..=id] {
+            follows.push(
+                matches!(node, Node::Read(..)) || node.operands().iter().any(|&own| follows[own]),
+            );
+        }
+        follows[id]
     }
 
     /// Each [`Node::Reduce`].

@@ -88,12 +88,12 @@ impl<'a> Nest<'a> {
     /// Schedules compute some elements twice, which is only right if nothing they read is written.
     pub fn suits(kernel: &Kernel<'a>, outputs: &[Value<'a>]) -> bool {
         let is_whole = |buffer: &Value| Part::of(*buffer).is_none();
-        Self::suits_parts(kernel, outputs) && sources(kernel).iter().chain(outputs).all(is_whole)
+        Self::suits_parts(kernel, outputs) && kernel.sources().iter().chain(outputs).all(is_whole)
     }
 
     /// Like [`Self::suits`], but each buffer may also be a [`Part`] of one.
     pub fn suits_parts(kernel: &Kernel<'a>, outputs: &[Value<'a>]) -> bool {
-        let sources = sources(kernel);
+        let sources = kernel.sources();
         let is_fresh = |output: &Value<'a>| {
             let is_read = |own| sources.iter().any(|&source| allocation(source) == Some(own));
             Part::of(*output).is_some() || allocation(*output).is_some_and(|own| !is_read(own))
@@ -338,12 +338,6 @@ impl<'a> Nest<'a> {
             / (self.kernel.cost() + INSTRUCTIONS_PER_ACCESS * self.accesses.len()))
         .max(1) as i64
     }
-}
-
-fn sources<'a>(kernel: &Kernel<'a>) -> Vec<Value<'a>> {
-    let source =
-        |node: &Node<'a>| if let Node::Read(source, _) = node { Some(*source) } else { None };
-    kernel.nodes.iter().filter_map(source).collect()
 }
 
 /// Where a read starts, if a reduction runs over it in a pattern that is known now, and takes no

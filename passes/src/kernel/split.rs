@@ -8,7 +8,7 @@ use crate::buffers::storage_type;
 use crate::emit::{Emit, Index, IndexOps};
 use crate::kernel::fold::Fold;
 use crate::kernel::nest::Nest;
-use crate::kernel::{Id, Kernel, Node, Reduction, members};
+use crate::kernel::{Kernel, Node, Reduction, members};
 use ferrolect_framework::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -79,12 +79,12 @@ impl Split {
         let any = host.constant(kernel.type_of(fold.id), 0);
         let neutral =
             Some(fold.neutral(host, any)).filter(|&own| own != any).and_then(Value::constant);
-        let ids = copy(kernel, &mut pieces, |pieces, node| match node {
+        let ids = kernel.copy_into(&mut pieces, |pieces, node| match node {
             Node::Loop(axis) if axis == self.axis => {
-                let operands = [pieces.add(Node::Loop(0)), index(pieces, self.length.into(), host)];
-                let start = apply(pieces, "arith.muli", operands, host);
+                let operands = [pieces.add(Node::Loop(0)), pieces.index(self.length.into(), host)];
+                let start = pieces.apply("arith.muli", operands, host);
                 let operands = [start, pieces.add(Node::Loop(axis + 1))];
-                apply(pieces, "arith.addi", operands, host)
+                pieces.apply("arith.addi", operands, host)
             }
             Node::Loop(axis) => pieces.add(Node::Loop(axis + 1)),
             Node::Reduce(reduction, [first, term]) => {
@@ -113,10 +113,10 @@ impl Split {
             total.extents[kernel.rank..].fill(Index::Static(1));
         }
         let piece = total.add_loops(&[count])[0];
-        let ids = copy(kernel, &mut total, |total, node| match node {
+        let ids = kernel.copy_into(&mut total, |total, node| match node {
             Node::Loop(axis) if axis == self.axis => {
-                let operands = [index(total, done, host), total.add(node)];
-                apply(total, "arith.addi", operands, host)
+                let operands = [total.index(done, host), total.add(node)];
+                total.apply("arith.addi", operands, host)
             }
             Node::Reduce(reduction, [mut first, term]) => {
                 if rest != Index::Static(0) {
@@ -134,28 +134,4 @@ impl Split {
         total.results = kernel.results.iter().map(|&result| ids[result]).collect();
         total.compacted(&FxHashMap::default())
     }
-}
-
-/// Has `add` put each node of `kernel` into `target`, and returns what each became.
-fn copy<'a>(
-    kernel: &Kernel<'a>,
-    target: &mut Kernel<'a>,
-    mut add: impl FnMut(&mut Kernel<'a>, Node<'a>) -> Id,
-) -> Vec<Id> {
-    let mut ids = Vec::new();
-    for node in &kernel.nodes {
-        ids.push(add(target, node.map_operands(|operand| ids[operand])));
-    }
-    ids
-}
-
-fn index<'a>(kernel: &mut Kernel<'a>, value: Index<'a>, host: &Builder<'a>) -> Id {
-    let value = host.materialize(value);
-    kernel.add(value.constant().map_or(Node::Outer(value), Node::Constant))
-}
-
-/// A node needs an op to be like, which is left unused at `host`.
-fn apply<'a>(kernel: &mut Kernel<'a>, name: &str, operands: [Id; 2], host: &Builder<'a>) -> Id {
-    let model = host.binary(name, host.materialize(0), host.materialize(0));
-    kernel.add(Node::Apply(model.definer().expect("it is an op's"), operands.to_vec()))
 }

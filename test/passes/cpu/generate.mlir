@@ -104,3 +104,17 @@ func.func @scan(%x: tensor<?x256xf32>) -> tensor<?x256xf32> {
   %y = graph.cumsum %x {axis = 1} : (tensor<?x256xf32>) -> tensor<?x256xf32>
   return %y : tensor<?x256xf32>
 }
+
+// -----
+
+// The scores of a band of rows lie on the stack, and never in memory as a whole.
+// CHECK-LABEL: @attention
+//   CHECK-NOT:   4x512x512
+//       CHECK:   call @kernel
+//   CHECK-NOT:   call @kernel
+func.func @attention(%q: tensor<4x512x64xf32>, %k: tensor<4x64x512xf32>, %v: tensor<4x512x64xf32>) -> tensor<4x512x64xf32> {
+  %scores = graph.matmul %q, %k : (tensor<4x512x64xf32>, tensor<4x64x512xf32>) -> tensor<4x512x512xf32>
+  %weights = graph.softmax %scores {axis = 2} : (tensor<4x512x512xf32>) -> tensor<4x512x512xf32>
+  %y = graph.matmul %weights, %v : (tensor<4x512x512xf32>, tensor<4x512x64xf32>) -> tensor<4x512x64xf32>
+  return %y : tensor<4x512x64xf32>
+}

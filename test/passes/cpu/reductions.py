@@ -54,6 +54,14 @@ def special_rows(length):
     return leaf(rows)
 
 
+def attention(queries, keys, values):
+    """With the heads third, so that the last product has other loops than the first."""
+    queries, values = (apply("permute_dims", x, axes=[0, 2, 1, 3]) for x in (queries, values))
+    scores = apply("matmul", queries, apply("permute_dims", keys, axes=[0, 2, 3, 1]))
+    weights = apply("softmax", apply("add", scores, data(2, 1, 263, 301)), axis=3)
+    return apply("permute_dims", apply("matmul", weights, values), axes=[0, 2, 1, 3])
+
+
 def channels_last(*shape):
     return apply("permute_dims", data(*shape), axes=[0, 3, 1, 2])
 
@@ -78,6 +86,7 @@ graphs = {
     **{f"maximum of {n}": apply("max", special_rows(n), axes=[1]) for n in (3, 101)},
     "few results": apply("sum", whole(2, 3, 20011), axes=[0, 2]),
     "few columns": apply("min", data(5003, 17), axes=[0]),
+    "bands": attention(data(2, 263, 3, 17), data(2, 301, 3, 17), data(2, 301, 3, 20)),
     "depthwise": convolved(data(2, 17, 7, 37), 17, groups=17),
     "strided depthwise": convolved(channels_last(1, 13, 9, 35), 35, 7, groups=35, strides=[2, 2]),
     "pool": apply(

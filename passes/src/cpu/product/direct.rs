@@ -108,19 +108,21 @@ pub fn launch<'a>(
     let tile = Tile::choose(nest.kernel.type_of(product.left), shape, max_rows, architecture);
     let with = |tile| {
         move |host: &Builder<'a>| {
-            Schedule::new(product, nest, tile, rows, host).launch(weights, host, launcher)
+            Schedule::new(product, nest, tile, rows, launcher.is_inline(), host)
+                .launch(weights, host, launcher)
         }
     };
     host.if_at_least(rows, tile.rows as i64, with(tile), with(Tile { rows: 1, ..tile }));
 }
 
 impl<'a, 'n> Schedule<'a, 'n> {
-    /// There must be at least as many rows as the tile has.
+    /// There must be at least as many rows as the tile has. One thread does it all if `is_alone`.
     fn new(
         product: &'n Product<'a>,
         nest: &'n Nest<'a>,
         tile: Tile<'a>,
         rows: Index<'a>,
+        is_alone: bool,
         host: &Builder<'a>,
     ) -> Self {
         let columns = Columns::new(nest, product.column, tile);
@@ -128,7 +130,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
         let tiles = host.divide_up(rows, tile.rows as i64);
         let all =
             host.product(&[extent_of(nest, &product.batches, host), columns.panels(host), tiles]);
-        if let Some(all) = all.as_static().filter(|_| product.weight.is_none()) {
+        if let Some(all) = all.as_static().filter(|_| product.weight.is_none() && !is_alone) {
             max_tiles =
                 max_tiles.min((all / FEWEST_BLOCKS).max(FEWEST_PACKED_ROWS / tile.rows as i64));
         }
