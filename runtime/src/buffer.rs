@@ -73,7 +73,7 @@ impl Buffer {
         // Linux grants more memory than it has, and kills the process once that is touched.
         let within_memory =
             |used: usize| used.checked_add(capacity).filter(|&total| total <= *PHYSICAL_MEMORY);
-        BYTES_IN_USE.fetch_update(Relaxed, Relaxed, within_memory).ok()?;
+        BYTES_IN_USE.try_update(Relaxed, Relaxed, within_memory).ok()?;
         // SAFETY: the size is not zero.
         let Some(data) = NonNull::new(unsafe { alloc::alloc(layout) }) else {
             BYTES_IN_USE.fetch_sub(capacity, Relaxed);

@@ -193,7 +193,7 @@ impl Lane {
             _ => end,
         };
         let advance = |start| (start < end).then(|| chunk_end(start));
-        let start = self.next.fetch_update(Relaxed, Relaxed, advance).ok()?;
+        let start = self.next.try_update(Relaxed, Relaxed, advance).ok()?;
         Some(start..chunk_end(start))
     }
 
