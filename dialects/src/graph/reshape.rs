@@ -92,6 +92,11 @@ impl<'a> ShapeRule<'a> for ReshapeOp<'a> {
             let message = "cannot reshape {} elements to {}";
             checks.require(is_open | total.eq(product), message, &[total, product]);
         }
+        let is_unknown = asked.iter().any(|&entry| checks.known(entry).is_none());
+        let [from, to] = [self.input(), self.output()].map(|tensor| tensor.ty().element_count());
+        if let Some((from, to)) = from.zip(to).filter(|_| is_unknown) {
+            ensure!(from == to, "cannot reshape {from} elements to {to}");
+        }
         Ok(asked.iter().map(|&entry| entry.eq(-1).select(dividend / divisor, entry)).collect())
     }
 }

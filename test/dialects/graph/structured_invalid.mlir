@@ -181,3 +181,11 @@ func.func @f(%x: tensor<2x3xf32>) {
   %result = graph.permute_dims %x {axes = array<i64: 0>} : (tensor<2x3xf32>) -> tensor<*xf32>
   return
 }
+
+// -----
+
+func.func @f(%x: tensor<6x8xf32>, %shape: !dims.shape<3>) {
+  // expected-error @below {{cannot reshape 48 elements to 144}}
+  %result = graph.reshape %x, %shape : (tensor<6x8xf32>, !dims.shape<3>) -> tensor<6x3x8xf32>
+  return
+}
