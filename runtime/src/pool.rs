@@ -23,6 +23,8 @@ use crate::abi::Kernel;
 
 /// More than any machine has cores, and few enough that asking for them exhausts nothing.
 const MAX_THREADS: usize = 4096;
+/// Several times what kernels take. The default would follow `RUST_MIN_STACK`.
+const STACK_BYTES: usize = 8 << 20;
 /// A thread must get this many grains to be worth involving: one and a half.
 const HALF_GRAINS_PER_THREAD: usize = 3;
 /// Bounds the number of chunks per share. Threads finish within about one chunk of each other.
@@ -87,7 +89,7 @@ impl ThreadPool {
         for index in 1..threads.get() {
             let lanes = Arc::clone(&pool.lanes);
             let builder = thread::Builder::new().name(format!("ferrolect-{index}"));
-            pool.workers.push(builder.spawn(move || serve(&lanes, index))?);
+            pool.workers.push(builder.stack_size(STACK_BYTES).spawn(move || serve(&lanes, index))?);
         }
         Ok(pool)
     }

@@ -20,6 +20,8 @@ const MAX_GROUP_ROWS: i64 = 8;
 /// A term of this many instructions is kept for the rest of its row, rather than computed again.
 const KEPT_COST: usize = 5;
 const MAX_LENGTH: i64 = 65536;
+/// The kept rows of all steps together. They lie on the stack.
+const MAX_KEPT_BITS: i64 = 8 * (512 << 10);
 /// Smaller tensors are in the L2 cache already.
 const PREFETCHED_ELEMENTS: i64 = 64 << 10;
 
@@ -50,6 +52,13 @@ impl<'a, 'n> Schedule<'a, 'n> {
         Some(Self { nest, steps })
     }
 
+    /// A power of two, with room for a group of short rows and their padding.
+    fn max_length(&self) -> i64 {
+        let kept = self.steps.iter().filter_map(|step| self.nest.kernel.type_of(step.1?).bits());
+        let fitting = MAX_KEPT_BITS / i64::from(kept.sum::<u32>().max(1));
+        1 << fitting.clamp(2 * GROUP_ELEMENTS, MAX_LENGTH).ilog2()
+    }
+
     /// `stream` computes the outputs, and all of a call whose rows are too short or too long.
     pub fn launch(
         &self,
@@ -60,8 +69,8 @@ impl<'a, 'n> Schedule<'a, 'n> {
         let length = self.nest.extents[self.nest.extents.len() - 1];
         let shortest =
             Along::vector_length(length, stream.register_lanes()).max(stream.block_length());
-        let spare =
-            host.min(host.subtract(length, shortest as i64), host.subtract(MAX_LENGTH, length));
+        let spare = host
+            .min(host.subtract(length, shortest as i64), host.subtract(self.max_length(), length));
         let in_groups = |host: &Builder<'a>| self.launch_groups(stream, host, launcher);
         host.if_at_least(spare, 0, in_groups, |host| stream.launch(host, launcher, false));
     }
@@ -78,7 +87,8 @@ impl<'a, 'n> Schedule<'a, 'n> {
         let group = host.min(host.max(host.divide(GROUP_ELEMENTS, length), 1), MAX_GROUP_ROWS);
         // Kept rows start at cache lines.
         let pitch = host.multiply(host.divide_up(length, 16), 16);
-        let capacity = host.multiply(group, pitch).as_static().unwrap_or(MAX_LENGTH) as usize;
+        let capacity =
+            host.multiply(group, pitch).as_static().unwrap_or(self.max_length()) as usize;
         let grain = host.divide_up(nest.elements_per_grain(register_lanes), length);
         let (rows, traffic) = (host.product(outer), stream.traffic(host, launcher, false));
         let prefetches =
