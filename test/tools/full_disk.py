@@ -39,7 +39,7 @@ for command in [RUN, [*COMPILE, "obj"], OPT]:
         assert_fails([*command, "-o", name], f"'{name}'", "File too large", preexec_fn=fill_disk)
     assert_fails([*command, "-o", "absent/out"], "'absent/out'", "No such file")
     assert_fails([*command, "-o", "."], "'.'", "Is a directory")
-    with open("/dev/full", "w") as full:
+    with Path("/dev/full").open("w") as full:
         assert_fails(command, "No space left", stdout=full)
 assert_fails([*COMPILE, "so", "-o", "out"], "File too large", preexec_fn=fill_disk)
 

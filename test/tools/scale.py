@@ -66,8 +66,8 @@ def layers(megabytes):
 
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--ops", type=int, nargs="*", default=[10_000])
-parser.add_argument("--megabytes", type=int, nargs="*", default=[208])
+parser.add_argument("--ops", type=int, nargs="*", default=[3000])
+parser.add_argument("--megabytes", type=int, nargs="*", default=[48])
 options = parser.parse_args()
 for length in options.ops:
     chain(length)
