@@ -28,6 +28,7 @@ pub mod tosa;
 
 pub use graph::{Decompose, InferShapes, Level, ValidateImage, pin_argument};
 pub use intrinsics::LowerIntrinsics;
+pub use kernel::DeferredWeights;
 pub use pipelines::{ToLinalg, ToLlvm};
 pub use target::Architecture;
 pub use to_linalg::{ConvertGraph, Legalization, Legalizer, UNSIGNED};

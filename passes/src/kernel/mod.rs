@@ -3,6 +3,7 @@
 
 mod address;
 mod cost;
+mod deferred;
 mod derive;
 mod export;
 pub mod fold;
@@ -16,6 +17,7 @@ mod tables;
 mod views;
 pub mod weights;
 
+pub use deferred::DeferredWeights;
 pub use import::Generic;
 pub use outline::Outliner;
 pub use tables::{Tables, allocation, viewed_buffer};

@@ -1,10 +1,10 @@
 //! Lays out constants anew, in the order in which a kernel reads them.
 
+use super::deferred;
 use crate::buffers::{CONSTANT, constant_buffer, referenced_symbols};
 use crate::emit::{Index, Names};
 use crate::kernel::nest::{Access, Nest, Origin, Step, flatten};
 use crate::kernel::viewed_buffer;
-use ferrolect_framework::ir::Blob;
 use ferrolect_framework::prelude::*;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -57,19 +57,17 @@ impl<'a, 'r> Weights<'a, 'r> {
         access: &Access<'a>,
         recipe: Recipe,
         [blocks, length]: [usize; 2],
-        fill: impl Fn(&[u8], usize, &mut [u8]) + Sync,
+        fill: impl Fn(&[u8], usize, &mut [u8]) + Sync + 'static,
     ) -> Value<'a> {
         let (value, origin) =
             self.value(access.buffer).zip(access.origin.clone()).expect("it is a weight");
         let (element, size) = (access.buffer.ty().element(), (blocks * length) as i64);
         let global =
             *self.derived.borrow_mut().entry((value, origin, recipe)).or_insert_with(|| {
-                let (source, block_bytes) =
-                    (value.as_bytes().unwrap_or_default(), length * access.element_bytes());
-                let blob = Blob::filled(blocks * block_bytes, |bytes| {
+                let block_bytes = length * access.element_bytes();
+                let blob = deferred::packed(value, blocks * block_bytes, move |source, bytes| {
                     fill_blocks(bytes, block_bytes, |index, block| fill(source, index, block));
                 });
-                value.release_bytes();
                 let name = self.names.borrow_mut().fresh("packed");
                 let value = element.tensor(&[Some(size)]).resource_attr(&name, blob);
                 let module = self.rewriter.at_end(self.module.body().expect("a module has a body"));
@@ -115,7 +113,7 @@ impl<'a, 'r> Weights<'a, 'r> {
                     ([outer, inner].map(|own| origin.offsets(own)), access.element_bytes());
                 let (first, shape) = (origin.first, [rows.len(), columns.len()]);
                 access.buffer =
-                    self.derive(host, access, ("rows", order), shape, |source, row, block| {
+                    self.derive(host, access, ("rows", order), shape, move |source, row, block| {
                         gather(bytes, source, [first + rows[row]], &columns, block, columns.len());
                     });
                 (access.size, access.steps, access.indirect) = (size.into(), steps, Vec::new());

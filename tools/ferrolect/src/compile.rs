@@ -5,8 +5,11 @@ use crate::split::split;
 use crate::{Cpu, Error, Gpu, Model, signature, weights};
 use ferrolect_framework::prelude::{Attr, Block, Op, Pipeline, Rewriter};
 use ferrolect_passes::gpu::{GpuToLlvm, ToGpu, Vendor, device_module};
-use ferrolect_passes::{ToLinalg, ToLlvm};
+use ferrolect_passes::{DeferredWeights, ToLinalg, ToLlvm};
 use ferrolect_runtime::{Function, Session, Signature};
+
+/// With fewer bytes of weights, memory is not worth the milliseconds that giving it back takes.
+const LARGE_WEIGHTS: usize = 4 << 20;
 
 /// What to compile for.
 #[derive(Clone, Debug)]
@@ -48,16 +51,26 @@ impl Model<'_> {
     /// Compiles the function into this process.
     pub fn compile(mut self, cpu: &Cpu) -> Result<Function, Error> {
         cpu.check_runs_here()?;
+        self.deferred = Some(DeferredWeights::default());
         let signature = self.lower(&cpu.into())?;
         self.load(cpu, signature)
     }
 
     pub(crate) fn load(mut self, cpu: &Cpu, signature: Signature) -> Result<Function, Error> {
-        let code = self.code_to_load(cpu)?;
+        let is_large = weights::total_bytes(Op::from(&self.module)) >= LARGE_WEIGHTS;
+        let shrink = || is_large.then(llvm::shrink);
+        shrink();
+        let mut code = self.code_to_load(cpu)?;
         self.begin("link");
         let libraries = std::mem::take(&mut self.libraries);
-        // Its memory is free again before weights are copied.
+        let mut deferred = self.deferred.take().unwrap_or_default();
+        // The compiler's memory is free again before weights are packed or copied.
         drop(self);
+        shrink();
+        for weight in &mut code.weights {
+            let packed = deferred.resolve(weight.data.clone());
+            weight.data = packed.map_err(|error| Error::Target(error.to_string()))?;
+        }
         llvm::load(code, &libraries, signature)
     }
 

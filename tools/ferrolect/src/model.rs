@@ -9,11 +9,13 @@ use ferrolect_framework::ir::Blob;
 use ferrolect_framework::melior::{self, ir::Module};
 use ferrolect_framework::prelude::{Op, Rewriter};
 use ferrolect_passes::emit::{functions, is_public};
-use ferrolect_passes::{EXTENSION, pin_argument};
+use ferrolect_passes::{DeferredWeights, EXTENSION, pin_argument};
 use ferrolect_runtime::TensorType;
 use std::path::{Path, PathBuf};
 
 /// An MLIR context with Ferrolect's dialects. What it compiles does not depend on it afterwards.
+///
+/// It keeps the constants of every model that it has read, so a long-lived program makes one for each.
 pub struct Compiler {
     context: melior::Context,
 }
@@ -29,6 +31,8 @@ pub struct Model<'c> {
     pub(crate) watchers: Vec<Watcher<'c>>,
     /// An ONNX model that the module is still to be made from, once the inputs are pinned.
     pub(crate) onnx: Option<Pending<'c>>,
+    /// Set where the module will only be loaded into this process.
+    pub(crate) deferred: Option<DeferredWeights>,
 }
 
 impl Default for Compiler {
@@ -103,7 +107,7 @@ impl Compiler {
         model.inputs = signature::inputs(model.entry()).map_err(|error| model.explain(error))?;
         model.edit(|entry, rewriter| {
             // What the entry does not reach is then dropped before it is compiled.
-            for function in entry.parent().map(functions).unwrap_or_default() {
+            for function in entry.parent().map_or_default(functions) {
                 rewriter.set_attribute(
                     function,
                     "sym_visibility",
@@ -145,7 +149,7 @@ fn find_function<'a>(module: Op<'a>, name: &str) -> Op<'a> {
 impl<'c> Model<'c> {
     fn new(module: Module<'c>, source: Source<'c>, function: String) -> Self {
         let (inputs, libraries, watchers) = Default::default();
-        Self { module, source, function, inputs, libraries, watchers, onnx: None }
+        Self { module, source, function, inputs, libraries, watchers, onnx: None, deferred: None }
     }
 
     /// What the function takes.

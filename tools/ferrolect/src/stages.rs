@@ -33,7 +33,11 @@ impl<'c> Model<'c> {
         }
         passes(pipeline).try_for_each(|pass| {
             self.begin(pass.split('{').next().unwrap_or(pass));
-            pass::run(&mut self.module, pass, false)
+            let mut run = || pass::run(&mut self.module, pass, false);
+            match &mut self.deferred {
+                Some(deferred) => deferred.collect(run),
+                None => run(),
+            }
         })
     }
 }

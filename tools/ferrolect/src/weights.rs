@@ -48,6 +48,11 @@ pub fn take<'a>(module: Op<'a>, rewriter: &Rewriter<'a>) -> Result<Vec<Weight>> 
     Ok(weights)
 }
 
+/// The size of the large constants of an `llvm` module.
+pub fn total_bytes(module: Op) -> usize {
+    large_constants(module).into_iter().map(|(.., bytes)| bytes.len()).sum()
+}
+
 /// Leaves the large constants in the module, as bytes: LLVM makes an object of each row otherwise.
 pub fn flatten<'a>(module: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
     let context = module.context();

@@ -18,22 +18,23 @@ pub fn pack_weight<'a>(
     let origin = access.origin.as_ref().expect("it is a weight");
     let [batches, steps, all] = [&product.batches[..], &product.fold.levels, &[product.column]]
         .map(|levels| origin.offsets(levels));
-    let panels: Vec<_> =
-        (0..all.len().div_ceil(columns.width)).map(|panel| columns.slice(&all, panel)).collect();
-    let (width, bytes) = (tile.width(), access.element_bytes());
+    let panels: Vec<_> = (0..all.len().div_ceil(columns.width))
+        .map(|panel| columns.slice(&all, panel).to_vec())
+        .collect();
+    let (start, width, bytes) = (origin.first, tile.width(), access.element_bytes());
     let shape = [batches.len() * panels.len(), steps.len() * width];
     weights.derive(
         host,
         access,
         ("panels", [&[product.column, width][..], &product.fold.levels].concat()),
         shape,
-        |source, block, target| {
-            let first = origin.first + batches[block / panels.len()];
+        move |source, block, target| {
+            let first = start + batches[block / panels.len()];
             gather(
                 bytes,
                 source,
                 steps.iter().map(|step| first + step),
-                panels[block % panels.len()],
+                &panels[block % panels.len()],
                 target,
                 width,
             );

@@ -2,10 +2,12 @@
 #![allow(unsafe_code)]
 
 mod jit;
+mod memory;
 mod parallel;
 mod unit;
 
 pub use jit::{is_in_process, load, load_for_cuda};
+pub use memory::shrink;
 pub use parallel::objects;
 pub use unit::{Machine, Unit};
 

@@ -17,7 +17,7 @@ impl<'a> Schedule<'a, '_> {
         let [taps, all] =
             [&self.product.fold.levels[..], &[columns.level]].map(|levels| origin.offsets(levels));
         let panels: Vec<_> = (0..all.len().div_ceil(columns.width))
-            .map(|panel| columns.slice(&all, panel))
+            .map(|panel| columns.slice(&all, panel).to_vec())
             .collect();
         let (factors, channels, width) =
             (self.transform.filter(), self.channels as usize, self.tile.width());
@@ -26,14 +26,14 @@ impl<'a> Schedule<'a, '_> {
             "winograd",
             [&[factors.len(), columns.level, width][..], &self.product.fold.levels].concat(),
         );
-        weights.derive(host, access, recipe, shape, |source, panel, target| {
+        let first = origin.first;
+        weights.derive(host, access, recipe, shape, move |source, panel, target| {
             let (source, target) = (source.as_chunks::<4>().0, target.as_chunks_mut::<4>().0);
             let dot = |a: &[f64; TAPS], b: [f64; TAPS]| a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
             for channel in 0..channels {
                 for (lane, filter) in panels[panel].iter().enumerate() {
                     let tap = |y: usize, x: usize| {
-                        let position =
-                            origin.first + filter + taps[(y * TAPS + x) * channels + channel];
+                        let position = first + filter + taps[(y * TAPS + x) * channels + channel];
                         f64::from(f32::from_le_bytes(source[position as usize]))
                     };
                     let columns = [0, 1, 2].map(|x| [0, 1, 2].map(|y| tap(y, x)));
