@@ -37,5 +37,5 @@ pub(crate) fn require(features: &str) -> Result<(), Error> {
     let is_missing = |feature: &&str| detect(feature) != Some(true);
     let missing: Vec<_> =
         features.split_whitespace().filter(is_missing).map(String::from).collect();
-    if missing.is_empty() { Ok(()) } else { Err(Error::UnsupportedCpu { missing }) }
+    missing.is_empty().ok_or(Error::UnsupportedCpu { missing })
 }

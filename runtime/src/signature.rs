@@ -85,7 +85,7 @@ impl Signature {
 
     pub(crate) fn check_count(&self, given: usize) -> Result<(), Error> {
         let expected = self.inputs.len();
-        if given == expected { Ok(()) } else { Err(Error::InputCount { expected, given }) }
+        (given == expected).ok_or(Error::InputCount { expected, given })
     }
 
     pub(crate) fn check_input(

@@ -149,7 +149,7 @@ fn is_bytecode(bytes: &[u8]) -> bool {
 
 /// The part of a text that MLIR's parser can take: no byte-order mark, and within the limits.
 pub(crate) fn admit_text<'b>(name: &str, bytes: &'b [u8]) -> Result<&'b [u8], String> {
-    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let text = bytes.trim_prefix("\u{feff}".as_bytes());
     match text {
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
             return Err(format!("{name}: error: the text is UTF-16; save it as UTF-8"));

@@ -20,7 +20,7 @@ pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
             {
                 previous(info);
             }
-            let place = info.location().map(|place| format!(" at {place}")).unwrap_or_default();
+            let place = info.location().map_or_default(|place| format!(" at {place}"));
             LAST_PANIC
                 .set(format!("panicked{place}: {}", info.payload_as_str().unwrap_or("no message")));
         }));

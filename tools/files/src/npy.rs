@@ -78,7 +78,7 @@ fn screen_header(contents: &[u8]) -> Result<(), Cause> {
     let header = rest.get(..length as usize).ok_or(Cause::Truncated)?;
     // A plain array has two: the dictionary and the shape.
     let brackets = header.iter().filter(|byte| b"{([".contains(byte)).count();
-    if brackets > 2 { Err(Cause::NotPlain) } else { Ok(()) }
+    (brackets <= 2).ok_or(Cause::NotPlain)
 }
 
 fn interpret(dtype: &DType) -> Result<(ElementType, Endianness), Cause> {

@@ -36,8 +36,7 @@ fn family_view(family: &str, members: &[&Op]) -> TokenStream {
     let (class, kind) = (format_ident!("{family}Op"), format_ident!("{family}Kind"));
     let view = view(&class, &doc(&format!("Any op of the `{family}` family"), ""), members);
     let kind_doc = doc(&format!("Which op a [`{class}`] is"), "");
-    let variants: Vec<_> =
-        members.iter().map(|op| ident(op.class.strip_suffix("Op").unwrap_or(&op.class))).collect();
+    let variants: Vec<_> = members.iter().map(|op| ident(op.class.trim_suffix("Op"))).collect();
     let names: Vec<_> = members.iter().map(|op| &op.name).collect();
     let docs = members.iter().map(|op| doc(&format!("`{}`", op.name), &op.summary));
     let arguments = members.iter().any(|op| op.hooks.contains(&OpHook::InferTypes)).then(|| {

@@ -155,8 +155,7 @@ impl Blob {
 
     /// The range of this blob that `part` is, if `part` lies inside it.
     pub fn locate(&self, part: &[u8]) -> Option<Self> {
-        let start = part.as_ptr().addr().checked_sub(self.bytes().as_ptr().addr())?;
-        (start + part.len() <= self.range.len()).then(|| self.slice(start..start + part.len()))
+        Some(self.slice(self.bytes().subslice_range(part)?.into()))
     }
 }
 

@@ -162,7 +162,7 @@ impl<'a> Builder<'a> {
         for op in block.ops().into_iter().filter(|&op| Some(op) != terminator) {
             self.copy(op, &mut mapping);
         }
-        let returned = terminator.map(Op::operands).unwrap_or_default();
+        let returned = terminator.map_or_default(Op::operands);
         returned.into_iter().map(|value| mapping.get(&value).copied().unwrap_or(value)).collect()
     }
 

@@ -228,6 +228,6 @@ impl<'a> Op<'a> {
     /// Runs its verifiers and those of the ops inside it, which emit their own diagnostics.
     pub fn verify(self) -> Result {
         scope::check_walk(self);
-        ffi!(mlirOperationVerify(self.0)).then_some(()).ok_or(Error::Reported)
+        ffi!(mlirOperationVerify(self.0)).ok_or(Error::Reported)
     }
 }

@@ -9,6 +9,7 @@ use mlir_sys::{MlirAttribute, MlirOperation};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::iter::successors;
+use std::mem::DropGuard;
 
 /// What this thread's innermost hook or pass was called for.
 #[derive(Clone, Copy)]
@@ -25,13 +26,7 @@ thread_local! {
 }
 
 fn enter<T>(scope: Scope, work: impl FnOnce() -> T) -> T {
-    struct Restore(Option<Scope>);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            CURRENT.set(self.0);
-        }
-    }
-    let _outer = Restore(CURRENT.replace(Some(scope)));
+    let _outer = DropGuard::new(CURRENT.replace(Some(scope)), |outer| CURRENT.set(outer));
     work()
 }
 

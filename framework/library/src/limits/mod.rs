@@ -55,19 +55,15 @@ impl fmt::Display for Excess {
     }
 }
 
-fn require(holds: bool, otherwise: Excess) -> Result<(), Excess> {
-    if holds { Ok(()) } else { Err(otherwise) }
-}
-
 /// Extents of 0 count as 1, as dynamic ones must, since strides have to fit as well.
 fn check_shape(extents: impl Iterator<Item = u64>, is_vector: bool) -> Result<(), Excess> {
     let mut count = 1u64;
     for (axis, extent) in extents.enumerate() {
-        require(axis < MAX_RANK, Excess::Rank)?;
+        (axis < MAX_RANK).ok_or(Excess::Rank)?;
         count = count.saturating_mul(extent.max(1));
     }
-    require(i64::try_from(count).is_ok(), Excess::Elements)?;
-    require(!is_vector || count <= MAX_LANES, Excess::Lanes)
+    i64::try_from(count).is_ok().ok_or(Excess::Elements)?;
+    (!is_vector || count <= MAX_LANES).ok_or(Excess::Lanes)
 }
 
 /// How large an attribute or type is once all that it refers to is written out.
@@ -82,7 +78,7 @@ impl Expansion {
     fn include(&mut self, part: Self, levels: usize) -> Result<(), Excess> {
         self.depth = self.depth.max(levels + part.depth);
         self.parts += 1 + part.parts;
-        require(self.depth <= MAX_NESTING, Excess::Nesting)?;
-        require(self.parts <= MAX_PARTS, Excess::Parts)
+        (self.depth <= MAX_NESTING).ok_or(Excess::Nesting)?;
+        (self.parts <= MAX_PARTS).ok_or(Excess::Parts)
     }
 }

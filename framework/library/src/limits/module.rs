@@ -1,6 +1,6 @@
 //! Holds a module that was read from bytecode to the limits.
 
-use super::{Excess, Expansion, MAX_INTEGER_BITS, MAX_NESTING, check_shape, require};
+use super::{Excess, Expansion, MAX_INTEGER_BITS, MAX_NESTING, check_shape};
 use crate::ir::{Attr, Op, Region, Value};
 use rustc_hash::FxHashMap;
 
@@ -16,7 +16,7 @@ struct Checker<'a> {
 impl<'a> Checker<'a> {
     fn op(&mut self, op: Op<'a>, level: usize) -> Result<(), Excess> {
         // The module at the top needs no brackets in text.
-        require(level <= MAX_NESTING + 1, Excess::Nesting)?;
+        (level <= MAX_NESTING + 1).ok_or(Excess::Nesting)?;
         self.attribute(op.attributes(), 0)?;
         self.attribute(op.location().into(), 0)?;
         self.values(op.results())?;
@@ -35,12 +35,12 @@ impl<'a> Checker<'a> {
         if let Some(&known) = self.seen.get(&attribute) {
             return Ok(known);
         }
-        require(level <= MAX_NESTING, Excess::Nesting)?;
+        (level <= MAX_NESTING).ok_or(Excess::Nesting)?;
         if let Some(r#type) = attribute.as_type().or(attribute.value_type()) {
             let extents = r#type.shape().unwrap_or_default().into_iter();
             check_shape(extents.map(|extent| extent.unwrap_or(1) as u64), r#type.is_vector())?;
             let bits = r#type.element().bits().unwrap_or(0);
-            require(u64::from(bits) <= MAX_INTEGER_BITS, Excess::IntegerBits)?;
+            (u64::from(bits) <= MAX_INTEGER_BITS).ok_or(Excess::IntegerBits)?;
         }
         let mut whole = Expansion::default();
         for part in attribute.parts() {

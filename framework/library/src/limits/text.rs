@@ -45,7 +45,7 @@ impl<'t> Scanner<'t> {
             }
             [b'0'..=b'9', ..] => {
                 let length = span(text, |byte| byte.is_ascii_hexdigit() || byte == b'.');
-                require(length <= MAX_DIGITS, Excess::Digits)?;
+                (length <= MAX_DIGITS).ok_or(Excess::Digits)?;
                 length
             }
             [first, ..] if is_in_word(first) => {
@@ -64,7 +64,7 @@ impl<'t> Scanner<'t> {
             b'+' | b'-' | b'*' => return self.operator(),
             b'(' | b'[' | b'{' | b'<' => {
                 self.open.push(byte);
-                require(self.open.len() <= MAX_NESTING, Excess::Brackets)?;
+                (self.open.len() <= MAX_NESTING).ok_or(Excess::Brackets)?;
                 if let Some((_, defined)) = &mut self.defining {
                     defined.depth = defined.depth.max(self.open.len());
                 }
@@ -81,14 +81,14 @@ impl<'t> Scanner<'t> {
 
     fn operator(&mut self) -> Result<(), Excess> {
         self.operators += 1;
-        require(self.operators <= MAX_OPERATORS, Excess::Operators)
+        (self.operators <= MAX_OPERATORS).ok_or(Excess::Operators)
     }
 
     /// A name with its sigil.
     fn name(&mut self, name: &'t [u8], rest: &[u8]) -> Result<(), Excess> {
         match *name {
             [b'%', ..] if let [b'#', rest @ ..] = rest => {
-                require(number(rest) <= MAX_RESULT_NUMBER, Excess::ResultNumber)
+                (number(rest) <= MAX_RESULT_NUMBER).ok_or(Excess::ResultNumber)
             }
             [b'#' | b'!', ..]
                 if self.open.is_empty() && rest.trim_ascii_start().starts_with(b"=") =>
@@ -100,7 +100,7 @@ impl<'t> Scanner<'t> {
             [b'#' | b'!', ..] if let Some(&used) = self.aliases.get(name) => {
                 match &mut self.defining {
                     Some((_, defined)) => defined.include(used, self.open.len()),
-                    None => require(self.open.len() + used.depth <= MAX_NESTING, Excess::Nesting),
+                    None => (self.open.len() + used.depth <= MAX_NESTING).ok_or(Excess::Nesting),
                 }
             }
             _ => Ok(()),
@@ -123,7 +123,7 @@ impl<'t> Scanner<'t> {
                 [b'i', width @ ..] | [b's' | b'u', b'i', width @ ..]
                     if width.iter().all(u8::is_ascii_digit) =>
                 {
-                    require(number(width) <= MAX_INTEGER_BITS, Excess::IntegerBits)
+                    (number(width) <= MAX_INTEGER_BITS).ok_or(Excess::IntegerBits)
                 }
                 _ => Ok(()),
             },

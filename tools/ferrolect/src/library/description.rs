@@ -32,9 +32,9 @@ impl Description {
             [("input", &self.signature.inputs), ("output", &self.signature.results)]
         {
             for (index, Parameter { name, tensor_type }) in parameters.iter().enumerate() {
-                let name = name.as_ref().map(|name| format!(" {}", literal(name.as_bytes())));
-                summary +=
-                    &format!(" * {kind} {index}{}: {tensor_type}\n", name.unwrap_or_default());
+                let name =
+                    name.as_ref().map_or_default(|name| format!(" {}", literal(name.as_bytes())));
+                summary += &format!(" * {kind} {index}{name}: {tensor_type}\n");
             }
         }
         let linkage = "#ifdef __cplusplus\nextern \"C\"\n#endif";

@@ -31,7 +31,7 @@ const MAX_LISTED: i64 = 256;
 impl Kind {
     fn of(r#type: Type) -> Self {
         let text = r#type.to_string();
-        let length = text.strip_prefix("!dims.shape<").and_then(|rest| rest.strip_suffix('>'));
+        let length = text.strip_circumfix("!dims.shape<", '>');
         match length.and_then(|length| length.parse().ok()) {
             Some(length) => Self::Shape(length),
             None if r#type.is_tensor() => {

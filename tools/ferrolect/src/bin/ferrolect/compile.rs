@@ -50,7 +50,7 @@ pub fn compile(arguments: &Arguments) -> Result<()> {
     let mut outputs = Outputs::default();
     if is_library {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let library = model.link(stem.strip_prefix("lib").unwrap_or(&stem), &target)?;
+        let library = model.link(stem.trim_prefix("lib"), &target)?;
         outputs.stage_bytes(path, &library.code)?;
         outputs.stage_bytes(&header, library.header.as_bytes())?;
     } else if path.as_os_str() == "-" {
