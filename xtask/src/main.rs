@@ -2,6 +2,7 @@
 //!
 //! To add a task, give it a file under `tasks/` and a variant of [`Task`].
 
+mod script;
 mod setup;
 mod tasks;
 mod workspace;
@@ -43,10 +44,10 @@ enum Task {
     GpuBundle(gpu_bundle::Arguments),
     /// Fuzz the verifiers, folders, shape arithmetic and lowerings
     Fuzz(fuzz::Arguments),
-    /// Compile and run 100,000 ops and 2 GB of weights, beside a tenth of each
+    /// Run 100,000 ops, 2 GB of weights and a thousand compilations
     Scale,
     /// Write the op reference from the `.td` files
-    Docs(docs::Arguments),
+    Docs,
     /// Measure each function's largest error, on all inputs or on dense samples
     Accuracy(accuracy::Arguments),
 }
@@ -65,7 +66,7 @@ fn run(task: Task) -> Result<()> {
         Task::Setup => Ok(()),
         Task::Accuracy(arguments) => accuracy::run(&workspace, &arguments),
         Task::Differential(arguments) => differential::run(&workspace, &arguments),
-        Task::Docs(arguments) => docs::run(&workspace, &arguments),
+        Task::Docs => docs::run(&workspace),
         Task::Fuzz(arguments) => fuzz::run(&workspace, &arguments),
         Task::GpuBundle(arguments) => gpu_bundle::run(&workspace, &arguments),
         Task::OnnxTests(arguments) => onnx_tests::run(&workspace, &arguments),

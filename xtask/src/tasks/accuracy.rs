@@ -4,7 +4,7 @@
 use anyhow::Result;
 use xshell::cmd;
 
-use super::docs::script;
+use crate::script::script;
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@ use std::thread;
 
 use anyhow::Result;
 
-use super::docs::script;
+use crate::script::script;
 use crate::setup::packages;
 use crate::workspace::Workspace;
 

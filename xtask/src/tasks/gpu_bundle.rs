@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::docs::script;
+use crate::script::script;
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]

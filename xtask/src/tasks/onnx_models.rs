@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::docs::script_in;
+use crate::script::script_in;
 use crate::setup::python::Venv;
 use crate::workspace::Workspace;
 

@@ -1,10 +1,8 @@
-//! Compare resizes with Arm's TOSA reference model.
-
-use std::env;
+//! Compares resizes with Arm's TOSA reference model.
 
 use anyhow::Result;
-use xshell::cmd;
 
+use crate::script::script_in;
 use crate::setup::python::Venv;
 use crate::workspace::Workspace;
 
@@ -26,11 +24,7 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
     venv.install(&[TOSA_TOOLS])?;
     workspace.build()?;
 
-    let inherited = env::var_os("PATH").unwrap_or_default();
-    let path =
-        env::join_paths([workspace.binaries()].into_iter().chain(env::split_paths(&inherited)))?;
-    let (bin, cases, seed) = (&venv.bin, arguments.cases.to_string(), arguments.seed.to_string());
-    let compare = cmd!(workspace.shell, "{bin}/python -B test/support/tosa_reference.py");
-    let options = ["--cases", &cases, "--seed", &seed, "--tools"];
-    Ok(compare.args(options).arg(bin).env("PATH", path).run()?)
+    let (cases, seed) = (arguments.cases.to_string(), arguments.seed.to_string());
+    let compare = script_in(workspace, &venv, "test/support/tosa_reference.py")?;
+    Ok(compare.args(["--cases", &cases, "--seed", &seed, "--tools"]).arg(&venv.bin).run()?)
 }
