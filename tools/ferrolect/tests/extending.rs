@@ -59,7 +59,8 @@ fn compiler() -> Compiler {
                 Ok(vec![converter.value("math.round", &op.operands(), op.result(0).ty())])
             });
         register(legalizations);
-        register(LowerIntrinsics { rules: rules(), ..LowerIntrinsics::default() });
+        let rules = rules();
+        register(LowerIntrinsics { rules, ..LowerIntrinsics::default() });
     });
     compiler
 }
