@@ -2,7 +2,7 @@
 """What random graphs have found, reduced."""
 
 import numpy as np
-from differential import ways
+from differential import themes, ways
 from differential.nodes import apply, leaf
 from harness import DTYPES
 
@@ -17,11 +17,19 @@ def constant(*shape, element="f32"):
     return data(*shape, element=element, op="constant")
 
 
+same_filters = leaf(np.full((18, 2, 3, 3), 0.25, np.float32), "constant")
+
 #: For each way to run them, graphs by what went wrong.
 CASES = {
     "dynamic:host": {
         "several dynamic extents from one": [
             apply("reshape", data(n, 6), (2, n, 3)) for n in range(1, 6)
+        ],
+        "a read of an empty tensor": themes.graph("anything", 5503),
+    },
+    "static:host": {
+        "a window whose sum is the same for every filter": [
+            apply("conv2d", data(1, 2, 32, 1), same_filters, strides=[2, 2], padding=[1] * 4)
         ],
     },
     "static:partitioned": {

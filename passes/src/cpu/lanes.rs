@@ -221,12 +221,11 @@ impl Lanes {
             )
         });
         let offsets = scaled.reduce(|sum, term| builder.binary("arith.addi", sum, term));
-        gather(
-            builder,
-            access.buffer,
-            offset,
-            offsets.expect("a read that varies has a term that does"),
-        )
+        match offsets {
+            Some(offsets) => gather(builder, access.buffer, offset, offsets),
+            // Only an empty tensor has strides of 0.
+            None => builder.splat(builder.read(access.buffer, &[offset]), self.count),
+        }
     }
 
     /// A read of short rows whose elements each lie in a plane of their own, as the channels of an

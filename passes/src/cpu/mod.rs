@@ -171,7 +171,12 @@ impl<'a> Generator<'a, '_> {
     fn launch_reduction(&self, nest: &Nest<'a>, level: usize, lanes: usize, host: &Builder<'a>) {
         let Self { architecture, ref launcher, .. } = *self;
         if level != nest.extents.len() - 1 || !nest.is_dense_from(level) {
-            return reduce::launch_elements(nest, lanes, host, launcher);
+            return reduce::launch_elements(
+                nest,
+                reduce::Along { register_lanes: lanes, architecture },
+                host,
+                launcher,
+            );
         }
         let stream = stream::Schedule::choose(nest, architecture);
         let plainly = |host: &Builder<'a>| stream.launch(host, launcher, false);

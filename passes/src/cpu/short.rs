@@ -48,6 +48,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
         launcher.launch(host, count, grain, &outputs, |builder, range| {
             let [rows, columns] = self.block(builder);
             let indices = self.indices(builder, columns);
+            let run = builder.choose(builder.test(columns, Eq, length), length, 0);
             let root = Scope::root(nest, builder);
             root.walk(builder, 0, &units, range, &|builder, scope, [begin, end]| {
                 builder.for_loop([Index::Static(0), length, columns], |builder, column| {
@@ -56,7 +57,13 @@ impl<'a, 'n> Schedule<'a, 'n> {
                     builder.for_loop([begin, end, rows], |builder, row| {
                         let height = builder.min(builder.subtract(end, row), rows);
                         let scope = scope.advanced(builder, level, row);
-                        self.compute(builder, scope, &indices, builder.multiply(height, width));
+                        let left = builder.multiply(builder.subtract(end, row), run);
+                        self.compute(
+                            builder,
+                            scope,
+                            &indices,
+                            [builder.multiply(height, width), left],
+                        );
                     });
                 });
             });
@@ -103,13 +110,14 @@ impl<'a, 'n> Schedule<'a, 'n> {
         self.reads.iter().map(of_read).collect()
     }
 
-    /// Computes a vector and stores its first `count` lanes.
+    /// Computes a vector and stores its first `count` lanes. This thread has yet to write `left`
+    /// consecutive elements, so the other lanes do no harm there, and a plain store is quicker.
     fn compute(
         &self,
         builder: &Builder<'a>,
         mut scope: Scope<'a, '_>,
         indices: &[Value<'a>],
-        count: Index<'a>,
+        [count, left]: [Index<'a>; 2],
     ) {
         let Self { nest, permute, .. } = *self;
         for (&read, &indices) in self.reads.iter().zip(indices) {
@@ -125,7 +133,12 @@ impl<'a, 'n> Schedule<'a, 'n> {
         for output in nest.outputs() {
             let (access, offset) = (&nest.accesses[output], scope.offsets[output]);
             let value = builder.splat(scope.value(access.node), permute.lanes);
-            masks::store(builder, value, access.buffer, offset, mask);
+            builder.if_at_least(
+                left,
+                permute.lanes as i64,
+                |builder| builder.store(value, access.buffer, offset),
+                |builder| masks::store(builder, value, access.buffer, offset, mask),
+            );
         }
     }
 }

@@ -112,6 +112,11 @@ impl<'a, 'n> Schedule<'a, 'n> {
         self.block.length
     }
 
+    /// What computes the reductions of its rows.
+    pub fn along(&self) -> Along {
+        Along { register_lanes: self.register_lanes, architecture: self.architecture }
+    }
+
     pub fn register_lanes(&self) -> usize {
         self.register_lanes
     }
@@ -181,7 +186,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
         };
         let work = host.product(&[unit_elements, together, terms.into()]);
         let grain = host.divide_up(nest.elements_per_grain(self.register_lanes), host.max(work, 1));
-        let along = Along { register_lanes: self.register_lanes };
+        let along = self.along();
         let count = host.divide(count, host.max(together, 1));
         launcher.launch(host, count, grain, &nest.written(), |builder, range| {
             Scope::reducing(nest, Some(&along), builder).walk(

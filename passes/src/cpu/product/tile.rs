@@ -8,6 +8,9 @@ use ferrolect_framework::prelude::*;
 /// Enough independent multiply-adds to fill two pipes with a latency of four.
 const IN_FLIGHT: usize = 8;
 const MAX_VECTORS: usize = 8;
+/// A loop of up to this many steps is written out.
+const WRITTEN_OUT_STEPS: i64 = 4;
+const SMALL_TILE: usize = 16;
 /// A panel's bytes when the number of columns is dynamic, and so may be small.
 const DYNAMIC_PANEL_BYTES: usize = 128;
 
@@ -92,6 +95,36 @@ impl<'a> Tile<'a> {
             sums.iter().zip(right).map(add).collect::<Vec<_>>()
         };
         sums.chunks(self.vectors).enumerate().flat_map(row).collect()
+    }
+
+    /// Carries `sums` through `count` steps. A small tile takes two in each iteration, since the
+    /// loop's own instructions would hold it back. `step` learns whether it is the first of those.
+    pub fn for_steps(
+        self,
+        builder: &Builder<'a>,
+        count: Index<'a>,
+        sums: &[Value<'a>],
+        step: impl Fn(&Builder<'a>, Index<'a>, bool, &[Value<'a>]) -> Vec<Value<'a>>,
+    ) -> Vec<Value<'a>> {
+        let written_out =
+            |builder: &Builder<'a>, first: Index<'a>, count: i64, sums: &[Value<'a>]| {
+                (0..count).fold(sums.to_vec(), |sums, own| {
+                    step(builder, builder.add(first, own), own == 0, &sums)
+                })
+            };
+        let (together, rest) = match count {
+            Index::Static(count @ ..=WRITTEN_OUT_STEPS) => {
+                return written_out(builder, 0.into(), count, sums);
+            }
+            Index::Static(count) if sums.len() <= SMALL_TILE => (2, count % 2),
+            _ => (1, 0),
+        };
+        let end = builder.subtract(count, rest);
+        let sums =
+            builder.fold_loop([0.into(), end, together.into()], sums, |builder, first, sums| {
+                written_out(builder, first, together, sums)
+            });
+        written_out(builder, end, rest, &sums)
     }
 
     /// The offset of each sum in a buffer whose rows start `stride` apart.

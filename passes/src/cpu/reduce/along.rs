@@ -1,10 +1,12 @@
 //! Reduces to a scalar, with vectors that lie along the reduction's own last loop.
 
 use crate::cpu::lanes::Lanes;
+use crate::cpu::stream::registers_per_block;
 use crate::emit::{Emit, Index, IndexOps, VectorOps, lanes_of};
 use crate::kernel::Id;
 use crate::kernel::fold::Fold;
 use crate::kernel::scope::{Reducer, Scope};
+use crate::target::Architecture;
 use ferrolect_framework::prelude::*;
 use ferrolect_scalar::IntPredicate::Sge;
 
@@ -16,6 +18,7 @@ type Visit<'a, 'f> = &'f dyn Fn(&Builder<'a>, &Scope<'a, '_>, Index<'a>, usize);
 
 pub struct Along {
     pub register_lanes: usize,
+    pub architecture: Architecture,
 }
 
 impl<'a> Reducer<'a> for Along {
@@ -51,7 +54,7 @@ impl<'a> Reducer<'a> for Along {
 }
 
 impl Along {
-    /// The lanes of the partial result for a last loop of this extent.
+    /// The most lanes of the partial result for a last loop of this extent.
     pub fn vector_length(extent: Index, register_lanes: usize) -> usize {
         let fitting = |extent: i64| (1 << extent.max(1).ilog2()).min(REGISTERS * register_lanes);
         extent.as_static().map_or(2 * register_lanes, fitting)
@@ -67,7 +70,11 @@ impl Along {
     ) -> Value<'a> {
         let fold = &Fold::of(inside.nest, id).on_keys();
         let (&level, outer) = fold.levels.split_last().expect("it has a loop");
-        let length = Self::vector_length(inside.nest.extent(level), self.register_lanes);
+        let nest = inside.nest;
+        let in_terms = |&own: &Id| nest.loops_of(own) >> level & 1 == 1;
+        let cost = (0..id).filter(in_terms).map(|own| nest.kernel.nodes[own].cost()).sum();
+        let widest = registers_per_block(cost, self.architecture) * self.register_lanes;
+        let length = Self::vector_length(nest.extent(level), self.register_lanes).min(widest);
         let row = Row { fold, level, length, register_lanes: self.register_lanes, visit };
         let first = fold.key(builder, inside.value(fold.first));
         let start = fold.neutral(builder, builder.splat(first, length));

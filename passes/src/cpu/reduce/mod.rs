@@ -65,14 +65,14 @@ pub fn split(nest: &Nest, lanes: usize) -> Option<Split> {
 /// Runs a nest one element at a time. Only its reductions are vector code.
 pub fn launch_elements<'a>(
     nest: &Nest<'a>,
-    lanes: usize,
+    along: Along,
     host: &Builder<'a>,
     launcher: &Launcher<'a, '_>,
 ) {
     let (units, count) = units_of(host, &nest.extents, Index::Static(1));
+    let lanes = along.register_lanes;
     let terms = host.max(host.product(&nest.reduced), 2 * lanes as i64);
     let grain = host.divide_up(nest.elements_per_grain(lanes), terms);
-    let along = Along { register_lanes: lanes };
     launcher.launch(host, count, grain, &nest.written(), |builder, range| {
         let root = Scope::reducing(nest, Some(&along), builder);
         root.walk(builder, 0, &units, range, &|builder, scope, _| scope.store_scalars(builder));

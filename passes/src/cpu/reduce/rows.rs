@@ -145,7 +145,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
                                 );
                             }
                         };
-                        let total = Along { register_lanes }.long_row(builder, &scope, id, &visit);
+                        let total = stream.along().long_row(builder, &scope, id, &visit);
                         builder.store(total, totals, row);
                     });
                 }

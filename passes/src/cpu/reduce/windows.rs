@@ -56,6 +56,7 @@ impl<'a, 'n> Schedule<'a, 'n> {
             None => register_lanes as i64,
         };
         let suits = fold.terms.is_some_and(|terms| (2..=MAX_TERMS).contains(&terms))
+            && nest.loops_of(fold.id) >> level == 0b11
             && cost <= MAX_TERM_COST
             && nest.accesses[..nest.first_output].iter().any(slides);
         let lanes = Lanes::along(last, count as usize);

@@ -103,17 +103,26 @@ impl<'a> Schedule<'a, '_> {
             builder.add(slab, channels * width),
             builder.product(&[share, channels.into(), pace]),
         );
-        let steps = [0, channels, 1].map(Index::Static);
-        builder.fold_loop(steps, &tile.zeros(builder), |builder, channel, sums| {
-            prefetch(builder, filters, builder.add(ahead, builder.multiply(channel, pace)));
-            let first = builder.add(first, channel);
-            let left = |row: usize| {
-                builder.read(inputs, &[builder.add(first, row as i64 * self.patch_stride())])
-            };
-            let right =
-                tile.load(builder, filters, builder.add(slab, builder.multiply(channel, width)));
-            tile.step(builder, sums, left, &right)
-        })
+        tile.for_steps(
+            builder,
+            channels.into(),
+            &tile.zeros(builder),
+            |builder, channel, leads, sums| {
+                if leads {
+                    prefetch(builder, filters, builder.add(ahead, builder.multiply(channel, pace)));
+                }
+                let first = builder.add(first, channel);
+                let left = |row: usize| {
+                    builder.read(inputs, &[builder.add(first, row as i64 * self.patch_stride())])
+                };
+                let right = tile.load(
+                    builder,
+                    filters,
+                    builder.add(slab, builder.multiply(channel, width)),
+                );
+                tile.step(builder, sums, left, &right)
+            },
+        )
     }
 
     /// Turns a patch's products into pixels, and runs the epilogue on those.
