@@ -128,8 +128,20 @@ def at_run_time(case):
     expect(case, harness.refusal(*module_of(*case[:4], is_static=False), "--no-specialize"))
 
 
+def reshape_that_no_call_suits(entries):
+    source, x = tensor([None, 8], "f32"), np.zeros((1, 8), np.float32)
+    shape, result = f"!dims.shape<{len(entries)}>", tensor([None] * len(entries), "f32")
+    module = f"""func.func @main(%x: {source}) -> {result} {{
+      %shape = dims.const {entries}
+      %y = graph.reshape %x, %shape : ({source}, {shape}) -> {result}
+      return %y : {result}
+    }}"""
+    assert "cannot reshape 8 elements to 1" in harness.refusal(module, [x], "--no-specialize")
+
+
 graphs.check_all(
     [(by_compiler, case) for case in BY_SHAPE + BY_ATTRIBUTE]
     + [(by_compiler, case, "--ferrolect-to-linalg") for case in BY_VALUE]
     + [(at_run_time, case) for case in BY_SHAPE + BY_VALUE]
+    + [(reshape_that_no_call_suits, entries) for entries in ([], [1, 1])]
 )

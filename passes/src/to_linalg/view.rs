@@ -33,6 +33,11 @@ impl<'a, 'p> Site<'a, 'p> {
             return Ok(self.empty(tensor.element, extents));
         }
         let (cuts, element) = (self.cuts(&mut sides, is_loose)?, tensor.element);
+        let mut asked = tensor.extents.iter().chain(extents).zip(sides.iter().flatten());
+        if asked.any(|(&asked, &used)| self.proves(asked.ne(used))) {
+            // No call gets past the op's checks.
+            return Ok(self.empty(element, extents));
+        }
         let groups = [0, 1]
             .map(|side| -> Vec<_> { cuts.windows(2).map(|it| it[0][side]..it[1][side]).collect() });
         let source = self.builder.cast_shape(tensor.value, self.type_of(element, &sides[0]));
