@@ -4,7 +4,6 @@ use ferrolect_framework::ir::Blob;
 use ferrolect_framework::prelude::*;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
-use std::io;
 use std::mem::{self, DropGuard};
 
 thread_local! {
@@ -19,7 +18,7 @@ pub struct DeferredWeights(FxHashMap<*const u8, Deferred>);
 
 struct Deferred {
     /// Keeps its address from being used again.
-    placeholder: Blob,
+    _placeholder: Blob,
     source: Blob,
     pack: Box<Pack>,
 }
@@ -35,15 +34,13 @@ impl DeferredWeights {
         run()
     }
 
-    /// What a placeholder stands for. Any other blob is returned as it is.
-    pub fn resolve(&mut self, blob: Blob) -> io::Result<Blob> {
-        let Some(Deferred { placeholder, source, pack }) = self.0.remove(&blob.bytes().as_ptr())
-        else {
-            return Ok(blob);
-        };
-        let packed = Blob::try_filled(placeholder.bytes().len(), |own| pack(source.bytes(), own));
-        source.release();
-        packed
+    /// For a placeholder, what writes the bytes that it stands for over as many zeros.
+    pub fn resolve(&mut self, blob: &Blob) -> Option<impl FnOnce(&mut [u8]) + use<>> {
+        let Deferred { source, pack, .. } = self.0.remove(&blob.bytes().as_ptr())?;
+        Some(move |target: &mut [u8]| {
+            pack(source.bytes(), target);
+            source.release();
+        })
     }
 }
 
@@ -53,7 +50,7 @@ pub fn packed(source: Attr, len: usize, pack: impl FnOnce(&[u8], &mut [u8]) + 's
         Some((all, source)) => {
             let placeholder = Blob::filled(len, |_| {});
             let deferred =
-                Deferred { placeholder: placeholder.clone(), source, pack: Box::new(pack) };
+                Deferred { _placeholder: placeholder.clone(), source, pack: Box::new(pack) };
             all.0.insert(placeholder.bytes().as_ptr(), deferred);
             placeholder
         }

@@ -51,27 +51,29 @@ impl Model<'_> {
     /// Compiles the function into this process.
     pub fn compile(mut self, cpu: &Cpu) -> Result<Function, Error> {
         cpu.check_runs_here()?;
-        self.deferred = Some(DeferredWeights::default());
+        self.import()?;
+        if weights::total_bytes(Op::from(&self.module)) >= LARGE_WEIGHTS {
+            self.deferred = Some(DeferredWeights::default());
+            llvm::release_memory();
+        }
         let signature = self.lower(&cpu.into())?;
         self.load(cpu, signature)
     }
 
     pub(crate) fn load(mut self, cpu: &Cpu, signature: Signature) -> Result<Function, Error> {
-        let is_large = weights::total_bytes(Op::from(&self.module)) >= LARGE_WEIGHTS;
-        let shrink = || is_large.then(llvm::shrink);
-        shrink();
-        let mut code = self.code_to_load(cpu)?;
+        let deferred = self.deferred.take();
+        if deferred.is_some() {
+            llvm::release_memory();
+        }
+        let code = self.code_to_load(cpu)?;
         self.begin("link");
         let libraries = std::mem::take(&mut self.libraries);
-        let mut deferred = self.deferred.take().unwrap_or_default();
         // The compiler's memory is free again before weights are packed or copied.
         drop(self);
-        shrink();
-        for weight in &mut code.weights {
-            let packed = deferred.resolve(weight.data.clone());
-            weight.data = packed.map_err(|error| Error::Target(error.to_string()))?;
+        if deferred.is_some() {
+            llvm::release_memory();
         }
-        llvm::load(code, &libraries, signature)
+        llvm::load(code, deferred.unwrap_or_default(), &libraries, signature)
     }
 
     /// Compiles the function, and loads it on this machine's NVIDIA GPU.

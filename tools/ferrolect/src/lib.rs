@@ -45,6 +45,7 @@ pub use ferrolect_runtime::{
 };
 pub use gpu::Gpu;
 pub use library::Library;
+pub use llvm::release_memory;
 pub use model::{Compiler, Model};
 pub use offload::OffloadOptions;
 pub use profile::{Launch, Peaks, Profile, Profiler};

@@ -31,7 +31,7 @@ pub struct Model<'c> {
     pub(crate) watchers: Vec<Watcher<'c>>,
     /// An ONNX model that the module is still to be made from, once the inputs are pinned.
     pub(crate) onnx: Option<Pending<'c>>,
-    /// Set where the module will only be loaded into this process.
+    /// Set where large weights will only be loaded into this process.
     pub(crate) deferred: Option<DeferredWeights>,
 }
 

@@ -48,9 +48,10 @@ pub fn take<'a>(module: Op<'a>, rewriter: &Rewriter<'a>) -> Result<Vec<Weight>> 
     Ok(weights)
 }
 
-/// The size of the large constants of an `llvm` module.
+/// The size of the constants of a module that is still to be lowered.
 pub fn total_bytes(module: Op) -> usize {
-    large_constants(module).into_iter().map(|(.., bytes)| bytes.len()).sum()
+    let values = module.descendants().into_iter().filter_map(|op| op.attribute("value"));
+    values.filter_map(Attr::as_bytes).map(<[u8]>::len).sum()
 }
 
 /// Leaves the large constants in the module, as bytes: LLVM makes an object of each row otherwise.

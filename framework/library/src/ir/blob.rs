@@ -77,33 +77,9 @@ impl Blob {
 
     /// Like [`Self::filled`], but a lack of memory is an error.
     pub fn try_filled(len: usize, fill: impl FnOnce(&mut [u8])) -> io::Result<Self> {
-        if len < MAPPED_BYTES {
-            let storage = vec![0; len + ALIGNMENT];
-            let start = storage.as_ptr().align_offset(ALIGNMENT);
-            return Ok(Self::own(storage, start..start + len, fill));
-        }
-        // The padding is never touched, so it takes no memory.
-        let alignment = if len < HUGE_PAGE { ALIGNMENT } else { HUGE_PAGE };
-        let storage = MmapMut::map_anon(len.saturating_add(alignment)).map_err(|_| {
-            let message = format!("there is not enough memory for {len} bytes of constants");
-            io::Error::new(io::ErrorKind::OutOfMemory, message)
-        })?;
-        let start = storage.as_ptr().align_offset(alignment);
-        #[cfg(target_os = "linux")]
-        {
-            // If the advice is refused, only speed suffers.
-            _ = storage.advise_range(memmap2::Advice::HugePage, start, len - len % HUGE_PAGE);
-        }
-        Ok(Self::own(storage, start..start + len, fill))
-    }
-
-    fn own(
-        mut storage: impl Storage + AsMut<[u8]> + 'static,
-        range: Range<usize>,
-        fill: impl FnOnce(&mut [u8]),
-    ) -> Self {
-        fill(&mut storage.as_mut()[range.clone()]);
-        Self { storage: Arc::new(storage), range, is_owned: true }
+        let mut own = BlobMut::zeroed(len)?;
+        fill(own.bytes_mut());
+        Ok(own.into())
     }
 
     /// A range of this blob. Panics if it lies outside.
@@ -163,6 +139,51 @@ impl From<Vec<u8>> for Blob {
     fn from(bytes: Vec<u8>) -> Self {
         let all = 0..bytes.len();
         Self::new(Arc::new(bytes), all)
+    }
+}
+
+/// Memory that has its address already, and becomes a [`Blob`] once it is written.
+pub struct BlobMut {
+    storage: Box<dyn Writable>,
+    range: Range<usize>,
+}
+
+trait Writable: Storage + AsMut<[u8]> {}
+
+impl<T: Storage + AsMut<[u8]>> Writable for T {}
+
+impl BlobMut {
+    /// `len` zeros at a multiple of 64. If they are many, they take no memory until they are touched.
+    pub fn zeroed(len: usize) -> io::Result<Self> {
+        if len < MAPPED_BYTES {
+            let storage = vec![0; len + ALIGNMENT];
+            let start = storage.as_ptr().align_offset(ALIGNMENT);
+            return Ok(Self { storage: Box::new(storage), range: start..start + len });
+        }
+        // The padding is never touched, so it takes no memory.
+        let alignment = if len < HUGE_PAGE { ALIGNMENT } else { HUGE_PAGE };
+        let storage = MmapMut::map_anon(len.saturating_add(alignment)).map_err(|_| {
+            let message = format!("there is not enough memory for {len} bytes of constants");
+            io::Error::new(io::ErrorKind::OutOfMemory, message)
+        })?;
+        let start = storage.as_ptr().align_offset(alignment);
+        #[cfg(target_os = "linux")]
+        {
+            // If the advice is refused, only speed suffers.
+            _ = storage.advise_range(memmap2::Advice::HugePage, start, len - len % HUGE_PAGE);
+        }
+        Ok(Self { storage: Box::new(storage), range: start..start + len })
+    }
+
+    /// Its bytes.
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut (*self.storage).as_mut()[self.range.clone()]
+    }
+}
+
+impl From<BlobMut> for Blob {
+    fn from(BlobMut { storage, range }: BlobMut) -> Self {
+        Self { storage: Arc::<dyn Writable>::from(storage), range, is_owned: true }
     }
 }
 

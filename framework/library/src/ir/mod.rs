@@ -92,7 +92,7 @@ mod structure;
 mod types;
 
 pub use attribute::Attr;
-pub use blob::{Blob, Storage};
+pub use blob::{Blob, BlobMut, Storage};
 pub(crate) use builder::UNREALIZED_CAST;
 pub use builder::{Builder, Mapping, OpBuilder};
 pub use context::{Context, Location};

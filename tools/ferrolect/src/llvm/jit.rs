@@ -1,9 +1,10 @@
 //! Links object files and their weights into this process.
 
-use super::{Code, ENTRY, c_string, check};
+use super::{Code, ENTRY, c_string, check, release_memory};
 use crate::Error;
 use crate::weights::Weight;
-use ferrolect_framework::ir::Blob;
+use ferrolect_framework::ir::{Blob, BlobMut};
+use ferrolect_passes::DeferredWeights;
 use ferrolect_runtime::abi::Entry;
 use ferrolect_runtime::{Function, Session, Signature};
 use llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
@@ -11,7 +12,7 @@ use llvm_sys::orc2::lljit::*;
 use llvm_sys::orc2::*;
 use llvm_sys::support::{LLVMLoadLibraryPermanently, LLVMSearchForAddressOfSymbol};
 use std::path::{Path, PathBuf};
-use std::{mem, ptr};
+use std::{io, mem, ptr};
 
 /// Owns the code's memory, and the weights that the code reads.
 struct Jit {
@@ -56,16 +57,13 @@ impl Jit {
         Ok(())
     }
 
-    /// Weights in a file are copied, so that no later change to it can reach the function.
-    fn add_weight(&mut self, Weight { symbol, data }: Weight) -> Result<(), Error> {
-        let data = data.into_owned().map_err(|error| Error::Target(error.to_string()))?;
-        let address = data.bytes().as_ptr().expose_provenance() as u64;
-        self.weights.push(data);
+    fn define(&self, symbol: &str, data: *const u8) -> Result<(), Error> {
+        let address = data.expose_provenance() as u64;
         let flags = LLVMJITSymbolFlags { GenericFlags: 0, TargetFlags: 0 };
-        // SAFETY: the JIT is live and takes over the name, and the bytes live as long as it does.
+        // SAFETY: the JIT is live and takes over the name. Only running code reads at the address.
         unsafe {
             let mut pair = LLVMOrcCSymbolMapPair {
-                Name: LLVMOrcLLJITMangleAndIntern(self.raw, c_string(&symbol).as_ptr()),
+                Name: LLVMOrcLLJITMangleAndIntern(self.raw, c_string(symbol).as_ptr()),
                 Sym: LLVMJITEvaluatedSymbol { Address: address, Flags: flags },
             };
             let definition = LLVMOrcAbsoluteSymbols(&mut pair, 1);
@@ -86,24 +84,48 @@ impl Jit {
 }
 
 /// `code` must be what our pipeline made, for the host, of a function with this signature.
-pub fn load(code: Code, libraries: &[PathBuf], signature: Signature) -> Result<Function, Error> {
+pub fn load(
+    code: Code,
+    mut deferred: DeferredWeights,
+    libraries: &[PathBuf],
+    signature: Signature,
+) -> Result<Function, Error> {
     let (mut jit, mut address) = (Jit::new()?, 0);
     libraries.iter().try_for_each(|library| jit.add_library(library))?;
     code.objects.into_iter().try_for_each(|object| jit.add_object(&object))?;
-    code.weights.into_iter().try_for_each(|weight| jit.add_weight(weight))?;
-    // SAFETY: the entry follows the runtime's ABI, because `ferrolect-lower-abi` made it, and
-    // `Function` keeps the JIT alive.
-    unsafe {
-        check(LLVMOrcLLJITLookup(jit.raw, &mut address, ENTRY.as_ptr()), "link the code")?;
-        Ok(Function::new(mem::transmute::<usize, Entry>(address as usize), signature, jit))
+    let mut unpacked = Vec::new();
+    let lack = |error: io::Error| Error::Target(error.to_string());
+    for Weight { symbol, data } in code.weights {
+        if let Some(pack) = deferred.resolve(&data) {
+            let mut target = BlobMut::zeroed(data.bytes().len()).map_err(lack)?;
+            jit.define(&symbol, target.bytes_mut().as_ptr())?;
+            unpacked.push((target, pack));
+        } else {
+            // Weights in a file are copied, so that no later change to it can reach the function.
+            let data = data.into_owned().map_err(lack)?;
+            jit.define(&symbol, data.bytes().as_ptr())?;
+            jit.weights.push(data);
+        }
     }
+    // SAFETY: the JIT is live, and the name is a C string.
+    unsafe { check(LLVMOrcLLJITLookup(jit.raw, &mut address, ENTRY.as_ptr()), "link the code") }?;
+    if !unpacked.is_empty() {
+        release_memory();
+    }
+    for (mut target, pack) in unpacked {
+        pack(target.bytes_mut());
+        jit.weights.push(target.into());
+    }
+    // SAFETY: the entry follows the runtime's ABI, because `ferrolect-lower-abi` made it, and
+    // `Function` keeps the JIT and the weights alive.
+    Ok(unsafe { Function::new(mem::transmute::<usize, Entry>(address as usize), signature, jit) })
 }
 
 /// Like [`load`], for the host's code of a GPU program and the PTX that was compiled with it.
 pub fn load_for_cuda(code: Code, ptx: &[u8], signature: Signature) -> Result<Session, Error> {
     let ptx = c_string(&String::from_utf8_lossy(ptx));
     // SAFETY: the two halves come from one module.
-    Ok(unsafe { Session::on_cuda(load(code, &[], signature)?, &ptx) }?)
+    Ok(unsafe { Session::on_cuda(load(code, DeferredWeights::default(), &[], signature)?, &ptx) }?)
 }
 
 /// Whether this process, with the C library, defines a symbol that loaded code could call.

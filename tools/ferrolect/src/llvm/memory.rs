@@ -4,8 +4,8 @@ use std::ffi::{CStr, c_int, c_void};
 use std::slice;
 
 /// Frees the heap's unused pages, and unmaps those of MLIR's and LLVM's code, which come to 100 MB.
-/// Whatever is needed again comes back from the files.
-pub fn shrink() {
+/// Whatever is needed again comes back from the files. Call it after dropping the last compiler.
+pub fn release_memory() {
     // SAFETY: neither has preconditions, and the callback ignores its last argument.
     unsafe {
         #[cfg(target_env = "gnu")]

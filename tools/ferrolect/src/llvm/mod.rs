@@ -7,7 +7,7 @@ mod parallel;
 mod unit;
 
 pub use jit::{is_in_process, load, load_for_cuda};
-pub use memory::shrink;
+pub use memory::release_memory;
 pub use parallel::objects;
 pub use unit::{Machine, Unit};
 

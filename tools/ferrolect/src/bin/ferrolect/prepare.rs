@@ -43,7 +43,10 @@ pub struct Prepared {
 
 impl CallOptions {
     pub fn prepare(&self) -> Result<Prepared> {
-        if ferrolect_runtime::is_library(&self.model.model) { self.load() } else { self.compile() }
+        let is_library = ferrolect_runtime::is_library(&self.model.model);
+        let prepared = if is_library { self.load() } else { self.compile() };
+        ferrolect::release_memory();
+        prepared
     }
 
     fn read(&self, declared: &[Input]) -> Result<Vec<(&Path, Tensor)>> {
