@@ -119,7 +119,9 @@ impl<'a, 'r> Graph<'a, 'r> {
     /// To the shapes in `parts`, one after the other.
     pub fn reshape(&self, tensor: Value<'a>, parts: &[Value<'a>]) -> Value<'a> {
         let shape = dims::ConcatOp::build(self, parts).shape();
-        self.infer(tensor.ty(), |r#type| ReshapeOp::build(self, r#type, tensor, shape))
+        // It stays ranked even if its size overflows, which the verifier then says.
+        let r#type = tensor.ty().element().tensor(&vec![None; dims::known_entries(shape).len()]);
+        self.refined(*ReshapeOp::build(self, r#type, tensor, shape))
     }
 
     pub fn shape(&self, entries: &[i64]) -> Value<'a> {
