@@ -45,8 +45,9 @@ def microseconds(work: Callable[[], object], replay: bool = True) -> float:
 
     graph = torch.cuda.CUDAGraph()
     if replay:
-        with torch.cuda.graph(graph, stream=torch.cuda.current_stream()):
-            round_of_calls()
+        graph.capture_begin()
+        round_of_calls()
+        graph.capture_end()
     times = [_elapsed_us(graph.replay if replay else round_of_calls) for _ in range(ROUNDS)]
     return statistics.median(times) / calls
 

@@ -46,8 +46,8 @@ def _transpose(shape: Shape, order: Shape) -> Value:
     return layer("transpose", activations(shape), perm=order)
 
 
-def _resize(job: Job) -> Workload:
-    return Workload(job.name, lambda: job.graph(planar=False).result)
+def _resize(job: Job, planar: bool = False) -> Workload:
+    return Workload(job.name + "/planar" * planar, lambda: job.graph(planar).result)
 
 
 def _reduce(op: str, shape: Shape, varying: Shape = (), tolerance: float = 1e-5) -> Workload:
@@ -94,6 +94,7 @@ WORKLOADS = [
     Workload("silu/16384x4096", _silu),
     Workload("scale_channels/64x256x57x57", _scale_channels),
     Workload("transpose/16384x4096", partial(_transpose, LARGE, (1, 0))),
+    Workload("transpose/64x255x57x57", partial(_transpose, (64, 255, 57, 57), (0, 2, 3, 1))),
     *(
         _resize(Job(mode, n, (4096, 4096 // n), (8192, 4096 // n * 2)))
         for mode in ("nearest", "bilinear")
@@ -101,6 +102,7 @@ WORKLOADS = [
     ),
     _resize(Job("bilinear", 3, (4320, 7680), (2880, 5120))),
     _resize(Job("bilinear", 3, (3000, 4000), (4001, 5333), "normalize")),
+    _resize(Job("bilinear", 256, (333, 500), (487, 731)), planar=True),
     _reduce("softmax", (64, 1024, 1024)),
     _reduce("softmax", (64, 1024, 1024), (1, 2)),
     _reduce("softmax", (1536, 197, 197)),
