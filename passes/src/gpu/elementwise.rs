@@ -6,7 +6,6 @@
 //! the dynamic extents of a call turn out not to suit wide loads.
 
 use super::cursor::{Bounded, Cursor, iterations, known_iterations};
-use super::knob;
 use super::lanes::{Lanes, most_lanes};
 use super::launch::{BUSY_THREADS, Launcher};
 use crate::emit::{Emit, Index, IndexOps};
@@ -21,6 +20,11 @@ const LANES_WHEN_COSTLY: i64 = 4;
 /// The fewest elements in a row of a stack, and in one of a transposition.
 const SHORTEST_ROW: i64 = 128;
 const SHORTEST_TURNED_ROW: i64 = 16;
+/// What one thread of a cheap kernel takes of a stack.
+const STACKED_ELEMENTS: i64 = 16;
+const MAX_STACKED_ROWS: i64 = 8;
+/// The threads side by side in a patch of a transposition.
+const PATCH_WIDTH: i64 = 16;
 /// The most terms of a reduction that is repeated for each row of a stack.
 const MAX_STACKED_TERMS: i64 = 9;
 
@@ -48,23 +52,21 @@ impl<'a, 'n> Schedule<'a, 'n> {
         if !is_cheap || follows_tables {
             count = count.min(LANES_WHEN_COSTLY);
         }
-        count = count.min(knob("LANES", 16));
         // Lanes divide only by constants, so at most the outermost of their loops is dynamic.
         let holds_whole_threads = |&level: &usize| {
             known_iterations(nest, &levels[level..]).is_none_or(|own| own % count == 0)
         };
         let mut level = (0..levels.len()).rfind(holds_whole_threads).unwrap_or(0);
 
-        let stack = stacked_loop(nest).filter(|&(own, is_turned)| {
-            own < level || is_turned || follows_tables || knob("ODD", 0) == 1
-        });
+        let stack = stacked_loop(nest)
+            .filter(|&(own, is_turned)| own < level || is_turned || follows_tables);
         if stack.is_some_and(|(own, _)| own >= level) {
             (count, level) = (1, levels.len() - 1);
         }
-        let elements = knob("STACK", 16) / if is_cheap { 1 } else { 2 };
+        let elements = STACKED_ELEMENTS / if is_cheap { 1 } else { 2 };
         let stack = stack.map(|(level, is_turned)| Stack {
             level,
-            rows: (elements / count).clamp(1, 8),
+            rows: (elements / count).clamp(1, MAX_STACKED_ROWS),
             is_turned,
         });
         let row = iterations(host, nest, &levels[level..]);
@@ -115,9 +117,8 @@ impl<'a, 'n> Schedule<'a, 'n> {
     fn grid(&self, builder: &Builder<'a>, stack: Stack) -> [Index<'a>; 4] {
         let (outer, inner) = self.nest.extents.split_at(stack.level);
         let row = builder.divide(builder.product(&inner[1..]), self.lanes.count);
-        let span = knob("SPAN", 16);
         let [patches, patch] = match stack.is_turned {
-            true => [builder.divide_up(row, span), span.into()],
+            true => [builder.divide_up(row, PATCH_WIDTH), PATCH_WIDTH.into()],
             false => [1.into(), row],
         };
         [builder.product(outer), patches, builder.divide_up(inner[0], stack.rows), patch]

@@ -20,6 +20,8 @@ const MAX_CALL_DEPTH: usize = 4;
 const TERMS_PER_GROUP: i64 = 8192;
 const TERMS_PER_THREAD: i64 = 32;
 const FEWEST_PIECES: i64 = 4;
+/// The threads that a split reduction aims for.
+const SPLIT_THREADS: i64 = 2 * BUSY_THREADS;
 
 /// Replaces the generics of public functions with launches of kernels.
 #[derive(Clone, Default)]
@@ -121,8 +123,7 @@ fn split<'a>(nest: &Nest<'a>, host: &Builder<'a>) -> Option<Split> {
         Some(shared) => (shared.threads(nest)?, TERMS_PER_GROUP),
         None => (elementwise::Schedule::choose(nest, host).threads()?, TERMS_PER_THREAD),
     };
-    let pieces =
-        (super::knob("BUSY", 2) * BUSY_THREADS / threads.max(1)).min(terms / terms_per_piece);
+    let pieces = (SPLIT_THREADS / threads.max(1)).min(terms / terms_per_piece);
     Split::new(nest, pieces).filter(|_| pieces >= FEWEST_PIECES)
 }
 

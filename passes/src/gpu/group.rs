@@ -7,7 +7,6 @@
 use super::block::{WARP, gather_from_warps, swap};
 use super::cursor::{Alone, Bounded, Cursor, iterations, known_iterations};
 use super::elementwise::levels;
-use super::knob;
 use super::lanes::{Lanes, most_lanes};
 use super::launch::{BUSY_THREADS, Launcher, THREADS_PER_BLOCK};
 use crate::emit::{Emit, Index, IndexOps, VectorOps};
@@ -22,6 +21,8 @@ use std::cell::RefCell;
 
 /// Fewer terms than this are left to one thread.
 const FEWEST_TERMS: i64 = 16;
+/// The elements that a thread should load at once, to hide the memory's latency.
+const ELEMENTS_IN_FLIGHT: i64 = 16;
 /// The most elements of a row that a thread keeps in registers.
 const MAX_KEPT: i64 = 64;
 /// From this length on, a dynamic row gets a block rather than a warp.
@@ -84,7 +85,7 @@ impl Shared {
         let groups = known_iterations(nest, &levels(0..self.depth)).unwrap_or(BUSY_THREADS);
         let is_enough = |size: &i64| {
             let is_busy = groups.saturating_mul(*size) >= BUSY_THREADS / 2;
-            *size >= loads || is_busy && size * knob("EACH", 16) >= length.max(loads * 2)
+            *size >= loads || is_busy && size * ELEMENTS_IN_FLIGHT >= length.max(loads * 2)
         };
         let size = (0..THREADS_PER_BLOCK.ilog2()).map(|power| 1 << power).find(is_enough);
         self.launch_with(nest, size.unwrap_or(THREADS_PER_BLOCK), host, launcher);
@@ -158,7 +159,7 @@ impl<'a> Group<'a> {
     ) -> Walk<'a, 'l> {
         let (lanes, length) = (lanes(nest, levels), iterations(builder, nest, levels));
         let step = self.size * lanes.count;
-        let usual = (knob("ROUND", 16) / lanes.count).clamp(2, 8);
+        let usual = (ELEMENTS_IN_FLIGHT / lanes.count).clamp(2, 8);
         let most =
             if self.depth < nest.extents.len() { MAX_KEPT / lanes.count.max(2) } else { usual };
         let needed = builder.divide_up(length, step).as_static();

@@ -19,6 +19,8 @@ pub const LAUNCH: &str = "ferrolect.launch";
 const DEVICE: &str = "ferrolect.device";
 /// A kernel's arguments may take 4 KiB.
 const MAX_ARGUMENTS: usize = 512;
+/// Caps a product's registers, so that one block can compute while another waits at its barrier.
+const TILED_BLOCKS_PER_CORE: i64 = 2;
 
 /// The module of kernels that `ferrolect-lower-gpu-kernels` nested in `module`.
 pub fn device_module(module: Op<'_>) -> Option<Op<'_>> {
@@ -214,11 +216,11 @@ impl LowerKernels {
         rewriter.set_attribute(function, mark, context.unit_attr());
         rewriter.set_attribute(function, size_name, size);
         let shared = arguments_of(kernel).1;
-        if shared.iter().any(|own| own.ty().element_count() > Some(64))
-            && self.vendor == Vendor::Nvidia
-        {
-            let two = context.integer(32).integer_attr(super::knob("BLOCKS", 2));
-            rewriter.set_attribute(function, "nvvm.minctasm", two);
+        let has_tiles =
+            shared.iter().any(|own| own.ty().element_count() > Some(THREADS_PER_BLOCK / WARP));
+        if has_tiles && self.vendor == Vendor::Nvidia {
+            let blocks = context.integer(32).integer_attr(TILED_BLOCKS_PER_CORE);
+            rewriter.set_attribute(function, "nvvm.minctasm", blocks);
         }
 
         rewriter.move_region(kernel, function, 0);

@@ -21,10 +21,6 @@ pub use pipelines::{GpuToLlvm, ToGpu, Vendor};
 
 use ferrolect_framework::pass::{register, register_pipeline};
 
-fn knob(_name: &str, default: i64) -> i64 {
-    default
-}
-
 pub(crate) fn register_passes() {
     register(generate::GenerateGpu);
     register(loops::OutlineLoops);

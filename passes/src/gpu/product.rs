@@ -7,7 +7,6 @@
 
 use super::block::{barrier, shared_buffer};
 use super::cursor::{Bounded, Cursor, iterations, known_iterations};
-use super::knob;
 use super::lanes::{Lanes, WIDEST_ACCESS, load_wide, store_wide};
 use super::launch::{CORES, Launcher, THREADS_PER_BLOCK};
 use crate::emit::{Emit, Index, IndexOps, VectorOps, lanes_of};
@@ -20,6 +19,8 @@ use ferrolect_framework::prelude::*;
 
 /// The threads along each side of a tile.
 const THREADS: i64 = 16;
+/// The terms in a slice.
+const SLICE: i64 = 16;
 /// With a shorter side or depth, too little is read twice for tiles to pay.
 const SHORTEST_SIDE: i64 = 8;
 /// What a dynamic extent is taken to be.
@@ -82,8 +83,7 @@ impl<'a, 'n> Product<'a, 'n> {
 
     /// The fastest tile and its cycles, with the depth in so many pieces.
     fn best_tile(&self, pieces: i64) -> (Tile, f64) {
-        let sides =
-            || (0..=(2 * self.chunk()).min(knob("TILE", 8)).ilog2()).map(|power| 1 << power);
+        let sides = || (0..=(2 * self.chunk()).ilog2()).map(|power| 1 << power);
         let tiles = sides().flat_map(|rows| sides().map(move |columns| [rows, columns]));
         let timed = tiles.map(|tile| (tile, self.cycles(tile, pieces)));
         timed.min_by(|a, b| a.1.total_cmp(&b.1)).expect("there are tiles")
@@ -93,7 +93,7 @@ impl<'a, 'n> Product<'a, 'n> {
     fn cycles(&self, tile: Tile, pieces: i64) -> f64 {
         const LAUNCH: f64 = 4000.0;
         const CACHE_ELEMENTS_PER_CYCLE: f64 = 300.0;
-        let latency = knob("LATENCY", 40) as f64;
+        const LATENCY: f64 = 40.0;
         let guess = |levels| known_iterations(self.nest, levels).unwrap_or(TYPICAL_EXTENT) as f64;
         let sides = [0, 1].map(|side| guess(&self.factors[side].1));
         let [rows, columns] = tile.map(|own| own as f64);
@@ -103,7 +103,7 @@ impl<'a, 'n> Product<'a, 'n> {
         let blocks_per_core = (batches * tiles(0) * tiles(1) / CORES as f64).ceil();
         // A block's multiply-adds, and its traffic through shared memory, for one term.
         let issue = 2.0 * rows * columns + 3.0 * (rows + columns);
-        let per_term = blocks_per_core * issue + latency;
+        let per_term = blocks_per_core * issue + LATENCY;
         let partial = LAUNCH + batches * sides[0] * sides[1] / CACHE_ELEMENTS_PER_CYCLE;
         per_term * (guess(&self.fold.levels) / pieces as f64 + 32.0)
             + if pieces > 1 { partial } else { 0.0 }
@@ -142,7 +142,6 @@ impl<'a, 'n> Product<'a, 'n> {
         sides: &[Side<'a, '_>; 2],
         (depth, thread): (Index<'a>, Index<'a>),
     ) -> Vec<Value<'a>> {
-        let slice = knob("SLICE", 16);
         let stages = [0, 1]
             .map(|side| Stage::new(builder, self, batch, &sides[side], (depth, thread), side == 0));
         let load =
@@ -158,13 +157,13 @@ impl<'a, 'n> Product<'a, 'n> {
         let vector = self.element().vector(columns.chunk as usize);
         let none = self.fold.neutral(builder, builder.constant(vector, 0));
         let start = vec![none; (rows.each * columns.chunks()) as usize];
-        let slices = builder.divide_up(depth, slice);
+        let slices = builder.divide_up(depth, SLICE);
         builder.fold_loop([0.into(), slices, 1.into()], &start, |builder, number, sums| {
             let next = builder.add(number, 1);
             let wanted = builder.apply("arith.minui", next, builder.subtract(slices, 1), i64::min);
             let (loaded, mut sums) =
-                (load(builder, builder.multiply(wanted, slice)), sums.to_vec());
-            for term in 0..slice {
+                (load(builder, builder.multiply(wanted, SLICE)), sums.to_vec());
+            for term in 0..SLICE {
                 let [left, right] =
                     stages.each_ref().map(|own| own.read(builder, builder.mask(number, 1), term));
                 let left = left.iter().flat_map(|&own| {
@@ -289,15 +288,14 @@ impl<'a, 'n, 'p> Stage<'a, 'n, 'p> {
         (depth, thread): (Index<'a>, Index<'a>),
         is_left: bool,
     ) -> Self {
-        let slice = knob("SLICE", 16);
         let (nest, terms) = (product.nest, &product.fold.levels[..]);
         let [along, across] = [terms, side.levels].map(|levels| levels[levels.len() - 1]);
         let lies_along_depth = nest.accesses[..nest.first_output].iter().any(|read: &Access| {
             read.steps[along].symbolic.as_static() == Some(1)
                 && read.steps[across].symbolic.constant != 0
         });
-        let (level, line) = if lies_along_depth { (along, slice) } else { (across, side.length()) };
-        let each = slice * side.length() / THREADS_PER_BLOCK;
+        let (level, line) = if lies_along_depth { (along, SLICE) } else { (across, side.length()) };
+        let each = SLICE * side.length() / THREADS_PER_BLOCK;
         let lanes = Lanes::along(nest, level, product.chunk().min(each));
         let (outer, inner) = divide(builder, builder.multiply(thread, lanes.count), line.into());
         let load = |number: i64| {
@@ -310,7 +308,7 @@ impl<'a, 'n, 'p> Stage<'a, 'n, 'p> {
             (outer, inner, batch.spread(builder, side.levels, &lanes, place))
         };
         let loads = (0..each / lanes.count).map(load).collect();
-        let buffer = shared_buffer(builder, product.element(), 2 * slice * Self::pitch(side));
+        let buffer = shared_buffer(builder, product.element(), 2 * SLICE * Self::pitch(side));
         // Their product is -0, which changes no sum.
         let padding = if is_left { -0.0 } else { 0.0 };
         Self { side, terms, depth, buffer, padding, lanes, lies_along_depth, loads }
@@ -328,20 +326,17 @@ impl<'a, 'n, 'p> Stage<'a, 'n, 'p> {
         term: Index<'a>,
         place: Index<'a>,
     ) -> Index<'a> {
-        let (slice, pitch) = (knob("SLICE", 16), Self::pitch(self.side));
+        let pitch = Self::pitch(self.side);
         let within = builder.add(builder.multiply(term, pitch), place);
-        builder.add(builder.multiply(half, slice * pitch), within)
+        builder.add(builder.multiply(half, SLICE * pitch), within)
     }
 
     /// The thread's part of the slice whose first term is `first`.
     fn load(&self, builder: &Builder<'a>, first: Index<'a>) -> Vec<(Bounded<'a>, Value<'a>)> {
         let count = if self.lies_along_depth { self.lanes.count } else { 1 };
         let load = |(term, _, cursor): &(Index<'a>, _, Cursor<'a, 'n>)| {
-            let term = Bounded::new(
-                builder,
-                (builder.add(first, *term), count),
-                (self.depth, knob("SLICE", 16)),
-            );
+            let term =
+                Bounded::new(builder, (builder.add(first, *term), count), (self.depth, SLICE));
             let cursor = match self.lies_along_depth {
                 true => cursor.spread(builder, self.terms, &self.lanes, term.index),
                 false => cursor.enter_all(builder, self.terms, term.index),
