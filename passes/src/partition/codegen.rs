@@ -32,7 +32,7 @@ impl Pass for RunCodegen {
 
     fn run<'a>(&self, root: Op<'a>, rewriter: &Rewriter<'a>) -> Result {
         let backends = self.backends.resolve().map_err(|error| root.location().error(error))?;
-        let export = Some(Path::new(&self.export)).filter(|_| !self.export.is_empty());
+        let export = (!self.export.is_empty()).then(|| Path::new(&self.export));
         for symbols in &Functions::of_each_module(root)? {
             let ops = symbols.module.body().into_iter().flat_map(Block::ops);
             let mut offload = Offload {

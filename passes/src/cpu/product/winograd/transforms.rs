@@ -67,10 +67,8 @@ impl Transform {
     /// From the products at the points to consecutive outputs.
     pub fn output<'a>(self, builder: &Builder<'a>, products: &[Value<'a>]) -> Vec<Value<'a>> {
         let halves = ["arith.addf", "arith.subf"].map(|name| {
-            products[1..]
-                .chunks_exact(2)
-                .map(|pair| builder.binary(name, pair[0], pair[1]))
-                .collect::<Vec<_>>()
+            let pairs = products[1..].as_chunks::<2>().0.iter();
+            pairs.map(|&[a, b]| builder.binary(name, a, b)).collect::<Vec<_>>()
         });
         let output = |index: usize| {
             let ends = [(0, products[0]), (self.outputs() - 1, products[self.points() - 1])];
