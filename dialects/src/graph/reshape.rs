@@ -69,6 +69,9 @@ impl<'a> ShapeRule<'a> for ReshapeOp<'a> {
             given.push(entry.eq(-1).select(one, entry));
         }
         checks.require(open.le(1), "has {} entries of -1 in its shape", &[open]);
+        for &extent in shapes.of(self.input()).iter().filter(|_| asked.is_empty()) {
+            checks.require(extent.eq(1), "cannot reshape an extent of {} to rank 0", &[extent]);
+        }
         let mut have = Count::of(checks, shapes.of(self.input()))?;
         let mut need = Count::of(checks, &given)?;
         let (total, product) = (have.value(checks), need.value(checks));
