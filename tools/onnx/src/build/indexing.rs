@@ -5,7 +5,7 @@ use ferrolect_framework::prelude::*;
 
 impl<'a> Tensor<'a> {
     pub fn take(self, indices: Self, axis: usize) -> Result<Self> {
-        let (mut shape, extent) = (self.shape(), self.extent(axis));
+        let (mut shape, extent) = (self.shape_from_rank(axis + 1)?, self.extent(axis));
         shape.splice(axis..=axis, indices.shape());
         let taken =
             self.op("graph.take").with([indices]).axis(axis).result(self.element(), &shape)?;
