@@ -103,6 +103,17 @@ impl<'a> Tensor<'a> {
         self
     }
 
+    /// Some of a resource's rows as a constant of their own, which products can pack beforehand.
+    pub(super) fn stored_rows(self, first: Dim<'a>, count: Dim<'a>) -> Option<Result<Self>> {
+        let blob = self.value.constant()?.as_blob()?;
+        let (mut shape, first, count) = (all_known(&self.shape())?, first.known()?, count.known()?);
+        let rows = std::mem::replace(shape.first_mut()?, count);
+        let offset = |row: i64| blob.bytes().len() / rows as usize * row as usize;
+        let is_part = first >= 0 && (0..rows).contains(&count) && first <= rows - count;
+        let part = is_part.then(|| blob.slice(offset(first)..offset(first + count)))?;
+        Some(self.graph.stored(self.element(), &shape, "rows", part))
+    }
+
     /// Its shape, if that is static and small enough for its contents to be followed.
     fn small_shape(self) -> Option<Vec<i64>> {
         let r#type = self.value.ty();

@@ -228,6 +228,9 @@ impl<'a> Tensor<'a> {
         length: impl Into<Dim<'a>>,
     ) -> Result<Self> {
         let (begin, length) = (start.into(), length.into());
+        if let Some(rows) = (axis == 0).then(|| self.stored_rows(begin, length)).flatten() {
+            return rows;
+        }
         let span = Span { axis, begin, end: begin + length, step: 1.into() };
         self.slice(&[span])?.with_shape(&self.shape_with(axis, length))
     }
