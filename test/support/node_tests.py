@@ -1,5 +1,6 @@
 """Runs ONNX's own node tests, which the onnx package builds, through `ferrolect run`."""
 
+import sys
 import tempfile
 import warnings
 from enum import Enum
@@ -92,3 +93,19 @@ def judge(case, dynamic=False):
             except AssertionError as error:
                 return Outcome.WRONG, str(error)
     return Outcome.CORRECTED if case.name in CORRECTIONS else Outcome.PASSED, ""
+
+
+def write_seeds(folder):
+    """Writes the smaller models for the fuzzer, with short vectors of inputs as constants."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for case in cases():
+        graph, (inputs, _) = case.model.graph, case.data_sets[0]
+        for value, array in list(zip(graph.input, map(as_array, inputs), strict=True))[1:]:
+            if array.ndim <= 1 and array.size <= 8:
+                graph.initializer.append(onnx.numpy_helper.from_array(array, value.name))
+        if len(graph.node) <= 12:
+            onnx.save(case.model, folder / f"{case.name}.onnx")
+
+
+if __name__ == "__main__":
+    write_seeds(Path(sys.argv[1]))

@@ -42,7 +42,7 @@ enum Task {
     TosaReference(tosa_reference::Arguments),
     /// Pack GPU checks and benchmarks that need only a driver and Python
     GpuBundle(gpu_bundle::Arguments),
-    /// Fuzz the verifiers, folders, shape arithmetic and lowerings
+    /// Fuzz the verifiers, folders, shape arithmetic, lowerings and the ONNX importer
     Fuzz(fuzz::Arguments),
     /// Run 100,000 ops, 2 GB of weights and a thousand compilations
     Scale,

@@ -1,25 +1,28 @@
 //! Fuzzes with changed ops from the lit tests: `graphs` the verifiers, folders, shape arithmetic
-//! and lowerings, and `calls` the code generator and the checks in compiled code.
+//! and lowerings, and `calls` the code generator and the checks in compiled code. `models` fuzzes
+//! the importer with changed ONNX node tests.
 //!
 //! A case may be refused. It may not panic, crash, hang, or be turned into upstream ops that are
 //! invalid. `cargo test` runs a fixed sample; `cargo xtask fuzz` sets `FUZZ_SECONDS` and `FUZZ_SEED`.
 
+mod campaign;
 mod case;
 mod inputs;
 mod mutate;
+mod onnx;
 
+use campaign::{Campaign, Outcome};
 use case::Case;
-use ferrolect::{Compiler, Cpu, Tensor, ThreadPool};
+use ferrolect::{Compiler, Cpu, Emit, Tensor, ThreadPool};
 use ferrolect_framework::melior::Context;
 use ferrolect_framework::prelude::Op;
 use ferrolect_framework::{Source, pass};
 use mutate::{EXTREMES, Mutator, UNAFFORDABLE};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, mpsc};
-use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::sync::{Arc, LazyLock};
+use std::{env, fs};
 
 ferrolect::link_mlir!();
 
@@ -30,11 +33,6 @@ const CASES_IN_A_CONTEXT: usize = 5000;
 const POOL: usize = 2000;
 const SEEDS_OF_AN_OP: usize = 8;
 const CALLS_OF_A_CASE: usize = 30;
-/// A case takes milliseconds.
-const HANG: Duration = Duration::from_secs(120);
-
-/// What was said about a case after it passed the verifier, or else why it did not.
-type Outcome = Result<String, String>;
 
 #[test]
 fn graphs() {
@@ -69,6 +67,33 @@ fn calls() {
         }
         Ok(String::new())
     });
+}
+
+#[test]
+#[ignore = "`cargo xtask fuzz` writes its seeds"]
+fn models() {
+    let mut paths: Vec<_> = fs::read_dir(env::var("FUZZ_MODELS").unwrap())
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
+    paths.sort();
+    let seeds: Vec<_> = paths.iter().map(|path| fs::read(path).unwrap()).collect();
+    let (mut campaign, mut random) =
+        (Campaign::start("fuzz-models.onnx", seeds.len()), campaign::random());
+    let cpu = Cpu::host().unwrap();
+    while campaign.goes_on() {
+        let bytes = onnx::mutant(&seeds, &mut random);
+        // The later passes take most of the time, and have a target of their own.
+        let stage = if random.u8(..8) == 0 { Emit::Llvm } else { Emit::Linalg };
+        campaign.is_valid(&bytes, || {
+            let compiler = Compiler::new();
+            let imported = compiler.parse("case.onnx", &bytes, None).and_then(|it| it.into_text());
+            let text = imported.map_err(|error| error.to_string())?;
+            let model = compiler.parse("imported", text.as_bytes(), None).expect("it verifies");
+            Ok(model.emit(stage, &cpu).err().map(|error| error.to_string()).unwrap_or_default())
+        });
+    }
+    campaign.finish(seeds.len());
 }
 
 fn context() -> Context {
@@ -107,77 +132,30 @@ static SEEDS: LazyLock<Vec<Case>> = LazyLock::new(|| {
     uses.into_values().flat_map(spread).collect()
 });
 
-/// Whether a message shows a panic, or an upstream op that we built wrongly.
-fn shows_bug(outcome: &Outcome) -> bool {
-    let (Ok(message) | Err(message)) = outcome;
-    let blamed = message.split_once("error: '").and_then(|(_, rest)| rest.split_once('.'));
-    let is_upstream = blamed.is_some_and(|(name, _)| name != "func" && !DIALECTS.contains(&name));
-    message.contains("panicked") || outcome.is_ok() && is_upstream
-}
-
-fn setting(name: &str) -> Option<u64> {
-    env::var(name).ok().map(|text| text.parse().expect("a setting is a number"))
-}
-
 fn fuzz(
     target: &str,
     sample: usize,
     extremes: &[i64],
     attempt: impl Fn(&Context, &Case, &mut Mutator) -> Outcome,
 ) {
-    // What is left there after a crash or a hang is the case that caused it.
-    let current = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("fuzz-{target}.mlir"));
-    let (progress, watched) = mpsc::channel();
-    let hung = format!("{} hangs", current.display());
-    thread::spawn(move || {
-        while watched.recv_timeout(HANG).is_ok() {}
-        if watched.try_recv() == Err(mpsc::TryRecvError::Empty) {
-            eprintln!("{hung}");
-            std::process::exit(1);
-        }
-    });
-
-    let random = fastrand::Rng::with_seed(setting("FUZZ_SEED").unwrap_or(0));
-    let mut mutator = Mutator { random, seeds: &SEEDS, extremes };
-    let (seconds, start) = (setting("FUZZ_SECONDS"), Instant::now());
-    let (mut context, mut pool, mut bugs) = (context(), Vec::new(), BTreeSet::new());
-    let (mut tried, mut valid) = (0, 0);
-    while seconds.map_or(tried < sample, |seconds| start.elapsed().as_secs() < seconds) {
+    let mut campaign = Campaign::start(&format!("fuzz-{target}.mlir"), sample);
+    let mut mutator = Mutator { random: campaign::random(), seeds: &SEEDS, extremes };
+    let (mut context, mut pool) = (context(), Vec::new());
+    while campaign.goes_on() {
         let kept = mutator.random.choice(&pool).filter(|_| mutator.random.bool());
         let mut case = kept.unwrap_or_else(|| mutator.seed()).clone();
         for _ in 0..mutator.random.u8(1..4) {
             mutator.mutate(&mut case);
         }
-        let text = case.text();
-        fs::write(&current, &text).unwrap();
-        let outcome = attempt(&context, &case, &mut mutator);
-        if shows_bug(&outcome) {
-            let (Ok(message) | Err(message)) = outcome;
-            if bugs.insert(kind_of(&message)) {
-                eprintln!("{message}\n{text}");
-            }
-        } else if outcome.is_ok() {
-            valid += 1;
+        if campaign.is_valid(case.text().as_bytes(), || attempt(&context, &case, &mut mutator)) {
             pool.push(case);
             if pool.len() > POOL {
                 pool.swap_remove(mutator.random.usize(..POOL));
             }
         }
-        tried += 1;
-        if tried % CASES_IN_A_CONTEXT == 0 {
+        if campaign.tried.is_multiple_of(CASES_IN_A_CONTEXT) {
             context = self::context();
         }
-        progress.send(()).unwrap();
     }
-    println!("{target}: {tried} cases from {} seeds, {valid} valid", SEEDS.len());
-    assert!(bugs.is_empty(), "the cases above show bugs");
-    assert!(valid > tried / 10, "too few cases get past the verifier");
-}
-
-/// What is the same in the messages of one bug: the place of a panic, or else the first words.
-fn kind_of(message: &str) -> String {
-    match message.split_once("panicked at ") {
-        Some((_, place)) => place.split(' ').take(1).collect(),
-        None => message.split(' ').skip(2).take(4).collect(),
-    }
+    campaign.finish(SEEDS.len());
 }
