@@ -94,3 +94,16 @@ g (float[4, 3] x) => (float[] row, float[] joined, int64[] count) <int64 at = {-
   count = SequenceLength(fewer)
 }"""
 agree(SEQUENCES, [x])
+
+MAP = """
+g (float[4, 3] x, float[3] bias) => (float[] sums, float[] products) {
+  rows = SplitToSequence<keepdims = 0>(x)
+  a, b = SequenceMap(rows, bias, rows) <
+    body = b (float[3] u, float[3] v, float[3] w) => (float[3] sum, float[3] product) {
+      sum = Add(u, v)
+      product = Mul(sum, w)
+    }>
+  sums = ConcatFromSequence<axis = 0>(a)
+  products = ConcatFromSequence<axis = 1, new_axis = 1>(b)
+}"""
+agree(MAP, [x, x[0]])

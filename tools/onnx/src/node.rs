@@ -52,6 +52,8 @@ impl<'a> Node<'a> {
             Conversion::Sequence(convert) => {
                 convert(self).map(|all| vec![Binding::Sequence(all.into())])
             }
+            Conversion::Sequences(convert) => convert(self)
+                .map(|all| all.into_iter().map(|parts| Binding::Sequence(parts.into())).collect()),
         };
         if let Some(name) = self.mistyped.get() {
             bail!("its attribute '{name}' has the wrong type");

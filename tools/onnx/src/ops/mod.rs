@@ -55,6 +55,7 @@ pub enum Conversion {
     Several(for<'a> fn(&Node<'a>) -> Result<Vec<Tensor<'a>>>),
     /// One output, which is a sequence.
     Sequence(for<'a> fn(&Node<'a>) -> Result<Vec<Tensor<'a>>>),
+    Sequences(for<'a> fn(&Node<'a>) -> Result<Vec<Vec<Tensor<'a>>>>),
 }
 
 pub struct Operator {

@@ -15,6 +15,7 @@ pub const OPERATORS: &[Operator] = &[
     sequence("SequenceInsert", insert).only(STATIC),
     single("SequenceLength", |node| node.graph.integer((node.sequence(0)?.len() as i64).into()))
         .only(STATIC),
+    Operator::new("SequenceMap", Conversion::Sequences(map)).takes(&["body"]).only(STATIC),
     sequence("SplitToSequence", split).takes(&["axis", "keepdims"]).only(STATIC),
 ];
 
@@ -67,6 +68,26 @@ fn concat<'a>(node: &Node<'a>) -> Result<Tensor<'a>> {
     let rank = parts.first().ok_or("its sequence is empty")?.rank() + usize::from(stacks);
     let axis = resolve_axis(node.required("axis")?, rank)?;
     if stacks { node.graph.stack(&parts, axis) } else { node.graph.concat(&parts, axis) }
+}
+
+/// The body gets one tensor of each sequence, and any other input whole.
+fn map<'a>(node: &Node<'a>) -> Result<Vec<Vec<Tensor<'a>>>> {
+    let body = node.subgraph("body").ok_or_else(|| missing("body"))?;
+    let length = node.sequence(0)?.len();
+    let column = |index| match node.optional(index) {
+        Some(whole) => Ok(vec![whole; length]),
+        None => node.sequence(index),
+    };
+    let inputs = (0..node.proto.inputs.len()).map(column).collect::<Result<Vec<_>>>()?;
+    ensure!(inputs.iter().all(|parts| parts.len() == length), "its sequences differ in length");
+    let mut outputs = vec![Vec::new(); body.outputs.len()];
+    for position in 0..length {
+        let arguments: Vec<_> = inputs.iter().map(|parts| parts[position]).collect();
+        for (parts, result) in outputs.iter_mut().zip(node.scope.run_nested(body, &arguments)?) {
+            parts.push(result);
+        }
+    }
+    Ok(outputs)
 }
 
 fn split<'a>(node: &Node<'a>) -> Result<Vec<Tensor<'a>>> {
