@@ -255,6 +255,11 @@ impl<'a> Tensor<'a> {
         self.op("graph.flip").axes(&[axis]).result_like(self)
     }
 
+    pub fn padded_shape(self, before: &[Dim<'a>], after: &[Dim<'a>]) -> Vec<Dim<'a>> {
+        let padded = |(axis, extent): (usize, Dim<'a>)| extent + before[axis] + after[axis];
+        self.shape().into_iter().enumerate().map(padded).collect()
+    }
+
     /// Pads each dimension, as `graph.pad` does in `mode`.
     pub fn pad(
         self,
@@ -266,8 +271,7 @@ impl<'a> Tensor<'a> {
         if before.iter().chain(after).all(|&amount| amount == 0) {
             return Ok(self);
         }
-        let padded = |(axis, extent): (usize, Dim<'a>)| extent + before[axis] + after[axis];
-        let shape: Vec<_> = self.shape().into_iter().enumerate().map(padded).collect();
+        let shape = self.padded_shape(before, after);
         let op = self.op("graph.pad").with_dims(before).with_dims(after).with(value);
         op.parsed("mode", &format!("#graph<pad_mode {mode}>")).result(self.element(), &shape)
     }

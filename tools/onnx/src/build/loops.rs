@@ -1,6 +1,6 @@
 //! Loops that carry tensors from round to round, as `scf.while`.
 
-use super::control::IS_LESS;
+use super::check::IS_LESS;
 use super::{Dim, Graph, Tensor};
 use crate::element::{BOOL, I64};
 use ferrolect_framework::prelude::*;
@@ -85,8 +85,7 @@ impl<'a> Graph<'a> {
             );
             Ok::<_, Error>(())
         })?;
-        let results = op.results().into_iter().skip(2).zip(shapes);
-        let mut states: Vec<_> = results.map(|(value, shape)| self.record(value, shape)).collect();
+        let mut states = self.record_all(op.results().into_iter().skip(2), shapes);
         let outputs = states.split_off(initial.len());
         Ok(Round::new(states, outputs))
     }
@@ -106,8 +105,7 @@ impl<'a> Graph<'a> {
             }
             let (epoch, mut is_counted) = (self.symbols.epoch(), true);
             let draft = self.draft(&types, |block| {
-                let arguments = block.arguments().into_iter().skip(1).zip(states.clone());
-                let given: Vec<_> = arguments.map(|(own, shape)| self.record(own, shape)).collect();
+                let given = self.record_all(block.arguments().into_iter().skip(1), states.clone());
                 let round = round(self.adopt(block.argument(0)), &given)?;
                 ensure!(round.states.len() == given.len(), "its body gives too few outputs");
                 let proceeds = round.proceeds.filter(|proceeds| proceeds.held() != Some(vec![1]));

@@ -4,6 +4,8 @@
 //! That is what folds an exporter's Shape, Gather and Concat nodes into `dims`.
 
 mod arithmetic;
+mod check;
+mod constant;
 mod contents;
 mod control;
 mod dim;
@@ -110,6 +112,14 @@ impl<'a> Graph<'a> {
         let contents = (value.ty().element_count() == Some(0)).then(Rc::default);
         self.facts.borrow_mut().insert(value, Facts { shape, contents });
         Tensor { graph: self, value }
+    }
+
+    fn record_all(
+        &'a self,
+        values: impl IntoIterator<Item = Value<'a>>,
+        shapes: impl IntoIterator<Item = Vec<Option<Dim<'a>>>>,
+    ) -> Vec<Tensor<'a>> {
+        values.into_iter().zip(shapes).map(|(value, shape)| self.record(value, shape)).collect()
     }
 
     fn shape_type(&self, length: usize) -> Type<'a> {

@@ -101,13 +101,7 @@ impl<'a> NewOp<'a, '_> {
         let types = results.iter().map(|(element, shape)| self.graph.loose_type(*element, shape));
         let op = self.builder.results(types.collect::<Result<Vec<_>>>()?).build();
         op.verify().map_err(|_| self.graph.complaint.take())?;
-        let shapes = results.iter().map(|(_, shape)| shape.iter().copied());
-        Ok(op
-            .results()
-            .into_iter()
-            .zip(shapes)
-            .map(|(value, shape)| self.graph.record(value, shape))
-            .collect())
+        Ok(self.graph.record_all(op.results(), results.iter().map(|(_, shape)| shape.clone())))
     }
 
     pub fn result(self, element: Element, shape: &[Dim<'a>]) -> Result<Tensor<'a>> {

@@ -93,6 +93,11 @@ impl<'a> Tensor<'a> {
         resolve_axes(axes, self.rank())
     }
 
+    /// The listed axes, or else all.
+    pub fn axes_or_all(self, axes: Option<&[i64]>) -> Result<Vec<usize>> {
+        axes.map_or_else(|| Ok(self.axes_from(0)), |axes| self.axes(axes))
+    }
+
     /// Its axes from `first` on.
     pub fn axes_from(self, first: usize) -> Vec<usize> {
         (first..self.rank()).collect()

@@ -139,8 +139,7 @@ fn split<'a>(node: &Node<'a>) -> Result<Vec<Tensor<'a>>> {
 
 fn pad<'a>(node: &Node<'a>) -> Result<Tensor<'a>> {
     let (x, pads) = (node.input(0)?, node.dims_from("pads", 1)?.ok_or_else(|| missing("pads"))?);
-    let axes =
-        node.ints_from("axes", 3)?.map_or_else(|| Ok(x.axes_from(0)), |axes| x.axes(&axes))?;
+    let axes = x.axes_or_all(node.ints_from("axes", 3)?.as_deref())?;
     ensure!(pads.len() == 2 * axes.len(), "it has {} pads for {} axes", pads.len(), axes.len());
     let [before, after] = [0, axes.len()].map(|first| {
         let mut amounts = vec![Dim::Known(0); x.rank()];
@@ -157,16 +156,14 @@ fn pad<'a>(node: &Node<'a>) -> Result<Tensor<'a>> {
     };
     if mode == "constant" && axes.iter().any(is_used_up) {
         // One end crops into what the other adds, so nothing of `x` is left.
-        let padded = |(axis, extent): (usize, Dim<'a>)| extent + before[axis] + after[axis];
-        return value
-            .broadcast_to(&x.shape().into_iter().enumerate().map(padded).collect::<Vec<_>>());
+        return value.broadcast_to(&x.padded_shape(&before, &after));
     }
     x.pad(mode, &before, &after, (mode == "constant").then_some(value))
 }
 
 fn center_crop_pad<'a>(node: &Node<'a>) -> Result<Tensor<'a>> {
     let (x, sizes) = (node.input(0)?, node.input(1)?.dims()?);
-    let axes = node.ints("axes").map_or_else(|| Ok(x.axes_from(0)), |axes| x.axes(axes))?;
+    let axes = x.axes_or_all(node.ints("axes"))?;
     ensure!(sizes.len() == axes.len(), "it has {} sizes for {} axes", sizes.len(), axes.len());
     axes.into_iter().zip(sizes).try_fold(x, |x, (axis, size)| {
         let growth = size - x.extent(axis);

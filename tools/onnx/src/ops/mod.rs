@@ -9,9 +9,11 @@ mod creation;
 mod detection;
 mod einsum;
 mod elementwise;
+mod filter;
 mod indexing;
 mod layout;
 mod linear;
+mod linear_attention;
 mod loss;
 mod normalization;
 mod pooling;
@@ -148,6 +150,7 @@ pub fn all() -> impl Iterator<Item = &'static Operator> {
         indexing::OPERATORS,
         layout::OPERATORS,
         linear::OPERATORS,
+        linear_attention::OPERATORS,
         loss::OPERATORS,
         normalization::OPERATORS,
         pooling::OPERATORS,

@@ -1,7 +1,7 @@
 //! `Resize` and `Upsample`: through `image.resize` where that is exact, and else through tables.
 
+use super::filter::Filter;
 use super::prelude::*;
-use super::sampling::Filter;
 
 const MAX_DENOMINATOR: i64 = 4096;
 /// Any other scale becomes a fraction over this, which is exact for any f32 from 2^-13 up.
@@ -49,7 +49,7 @@ struct Resize<'a, 'n> {
 fn resize<'a>(node: &Node<'a>) -> Result<Tensor<'a>> {
     let (x, is_old) = (node.input(0)?, node.opset < 11);
     let given = |index| node.optional(index).filter(|input| input.count() != 0);
-    let positions = node.ints("axes").map_or_else(|| Ok(x.axes_from(0)), |axes| x.axes(axes))?;
+    let positions = x.axes_or_all(node.ints("axes"))?;
     let listed = node.floats("scales").map(|scales| node.graph.vector(F32, &scales)).transpose()?;
     let axes = match (listed.or(given(if is_old { 1 } else { 2 })), given(3)) {
         (Some(scales), None) => by_scales(x, &positions, scales)?,
