@@ -59,6 +59,16 @@ refuses(RELU.replace("(float[2] y)", "(int64[2] y)"), "declared int64, but is fl
 refuses(RELU.replace("[2] x", f"[{2**40}, {2**40}] x"), "2^48 elements")
 refuses(RELU.replace("[2] x", f"[{', '.join('1' * 65)}] x"), "rank 65")
 
+# What fuzzing has found.
+for signature, node, cause in [
+    (
+        "float[2, 3] x, int64[2] labels, float w",
+        "NegativeLogLikelihoodLoss(x, labels, w)",
+        "should have rank 1 or more",
+    ),
+]:
+    refuses(f"g ({signature}) => (float[] y) {{ y = {node} }}", cause)
+
 whole = save(RELU).read_bytes()
 broken = Path(FOLDER.name, "broken.onnx")
 for contents, cause in [

@@ -1,6 +1,7 @@
 # RUN: %python %s
 """Symbolic dimensions stay dynamic, shape arithmetic folds, and `run` specializes on values."""
 
+import json
 import re
 
 import libraries  # noqa: F401
@@ -55,6 +56,10 @@ g (float[2, 3, 4] x, int64[k] axes, float[2, 3, 4] other) => (float[] y) {
 x = random.random((2, 3, 4), np.float32)
 agree(AXES, [x, [1], x])
 agree(AXES, [x, [-1, 0], x], "--no-specialize")
+np.save(x_file := path.with_name("x.npy"), x)
+np.save(axes_file := path.with_name("axes.npy"), [1])
+inputs = ["-i", x_file, "-i", axes_file, "-i", x_file]
+assert json.loads(command("bench", save(AXES), *inputs, "--runs=3", "--json"))["runs"] == 3
 message = refusal("compile", save(AXES), "--emit", "linalg", "--shape", "axes=1")
 assert "'total'" in message and "comes from input 'axes'" in message, message
 

@@ -1,6 +1,7 @@
 # RUN: %python %s
 """Weights are read in every encoding, and from other files only within the model's folder."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import harness
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
-from onnx_models import FOLDER, command, parse, refusal, save
+from onnx_models import FOLDER, agree, command, parse, refusal, save
 
 random = np.random.default_rng(0)
 
@@ -39,6 +40,16 @@ check(path := save(returning(tensors)), arrays)
 command("import", path, "-o", imported := path.with_suffix(".mlir"))
 check(imported, arrays)
 assert "dense_resource<w_raw" in imported.read_text()
+
+# Each direction of a recurrent layer has its part of a weight as a constant of its own.
+layer = parse("""g (float[length, 2, 40] x) => (float[] y) {
+  y = GRU<direction = "bidirectional", hidden_size = 64>(x, w, r)
+}""")
+for name, columns in [("w", 40), ("r", 64)]:
+    matrices = random.standard_normal((2, 3 * 64, columns), np.float32) / 8
+    layer.graph.initializer.append(numpy_helper.from_array(matrices, name))
+agree(layer, [random.standard_normal((3, 2, 40), np.float32)])
+assert re.search(r"resource<\w+> : tensor<1x192x40x", command("import", save(layer)))
 
 root = Path(FOLDER.name)
 folder = root / "a modèl"

@@ -16,6 +16,14 @@ func.func @f(%x: tensor<?xf32>) {
 
 // -----
 
+func.func @f(%x: tensor<?x3xf32>, %shape: !dims.shape<0>) {
+  // expected-error @below {{cannot reshape an extent of 3 to rank 0}}
+  %result = graph.reshape %x, %shape : (tensor<?x3xf32>, !dims.shape<0>) -> tensor<f32>
+  return
+}
+
+// -----
+
 func.func @f(%t: tuple<i32>) {
   // expected-error @below {{index 1 is out of range for tuple<i32>}}
   %result = graph.tuple_get %t[1] : tuple<i32>
