@@ -3,7 +3,7 @@
 use anyhow::Result;
 use xshell::cmd;
 
-use super::docs::script;
+use crate::script::script;
 use crate::workspace::Workspace;
 
 /// An extent that wraps around would otherwise pass for a valid one.
@@ -27,12 +27,20 @@ pub struct Arguments {
 }
 
 pub fn run(workspace: &Workspace, Arguments { targets, seconds, seed }: &Arguments) -> Result<()> {
-    let models = workspace.target.join("fuzz-models");
-    script(workspace, "test/support/node_tests.py")?.arg(&models).run()?;
+    write_seeds(workspace)?;
     let test = cmd!(workspace.shell, "cargo test --release {OVERFLOW_CHECKS...} --test fuzz");
-    let test = test
-        .args(["--", "--nocapture", "--include-ignored"])
-        .args(targets)
-        .env("FUZZ_MODELS", models);
+    let test = test.args(["--", "--nocapture", "--include-ignored"]).args(targets);
     Ok(test.env("FUZZ_SECONDS", seconds.to_string()).env("FUZZ_SEED", seed.to_string()).run()?)
+}
+
+/// The fixed sample of the target that `cargo test` leaves out, for want of its seeds.
+pub fn sample_models(workspace: &Workspace) -> Result<()> {
+    write_seeds(workspace)?;
+    Ok(cmd!(workspace.shell, "cargo test --workspace --release --test fuzz -- --ignored").run()?)
+}
+
+fn write_seeds(workspace: &Workspace) -> Result<()> {
+    let folder = workspace.target.join("tmp/fuzz-models");
+    workspace.shell.remove_path(&folder)?;
+    Ok(script(workspace, "test/support/node_tests.py")?.arg(folder).run()?)
 }

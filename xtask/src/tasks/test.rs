@@ -3,7 +3,7 @@
 use anyhow::Result;
 use xshell::cmd;
 
-use super::lit;
+use super::{fuzz, lit};
 use crate::setup::packages;
 use crate::setup::python::Venv;
 use crate::workspace::Workspace;
@@ -31,5 +31,6 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     cmd!(shell, "cargo clippy --workspace --release --all-targets -- -D warnings").run()?;
     cmd!(shell, "cargo build --workspace --release --all-targets").run()?;
     cmd!(shell, "cargo test --workspace --release").run()?;
+    fuzz::sample_models(workspace)?;
     lit::invoke(workspace, &venv, &lit::ALL.map(Into::into))
 }

@@ -54,7 +54,8 @@ impl Campaign {
     pub fn is_valid(&mut self, case: &[u8], attempt: impl FnOnce() -> Outcome) -> bool {
         fs::write(&self.current, case).unwrap();
         let outcome = attempt();
-        let (is_bug, (Ok(message) | Err(message))) = (shows_bug(&outcome), &outcome);
+        let is_bug = shows_bug(&outcome);
+        let (Ok(message) | Err(message)) = &outcome;
         if is_bug && self.bugs.insert(kind_of(message)) {
             let extension = self.current.extension().unwrap().display();
             let kept = self.current.with_extension(format!("{}.{extension}", self.tried));

@@ -3,7 +3,8 @@
 //! the importer with changed ONNX node tests.
 //!
 //! A case may be refused. It may not panic, crash, hang, or be turned into upstream ops that are
-//! invalid. `cargo test` runs a fixed sample; `cargo xtask fuzz` sets `FUZZ_SECONDS` and `FUZZ_SEED`.
+//! invalid. `cargo xtask test` runs a fixed sample; `cargo xtask fuzz` sets `FUZZ_SECONDS` and
+//! `FUZZ_SEED`.
 
 mod campaign;
 mod case;
@@ -19,10 +20,10 @@ use ferrolect_framework::prelude::Op;
 use ferrolect_framework::{Source, pass};
 use mutate::{EXTREMES, Mutator, UNAFFORDABLE};
 use std::collections::BTreeMap;
+use std::fs;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
-use std::{env, fs};
 
 ferrolect::link_mlir!();
 
@@ -70,16 +71,12 @@ fn calls() {
 }
 
 #[test]
-#[ignore = "`cargo xtask fuzz` writes its seeds"]
+#[ignore = "run by `cargo xtask test` and `cargo xtask fuzz`, which write its seeds"]
 fn models() {
-    let mut paths: Vec<_> = fs::read_dir(env::var("FUZZ_MODELS").unwrap())
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .collect();
-    paths.sort();
+    let paths = files(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz-models"), "onnx");
     let seeds: Vec<_> = paths.iter().map(|path| fs::read(path).unwrap()).collect();
     let (mut campaign, mut random) =
-        (Campaign::start("fuzz-models.onnx", seeds.len()), campaign::random());
+        (Campaign::start("fuzz-models.onnx", 1000), campaign::random());
     let cpu = Cpu::host().unwrap();
     while campaign.goes_on() {
         let bytes = onnx::mutant(&seeds, &mut random);
@@ -102,19 +99,19 @@ fn context() -> Context {
     context
 }
 
-fn mlir_files(folder: &Path) -> Vec<PathBuf> {
+fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let mut paths: Vec<_> =
         fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
-    let within = |path: PathBuf| if path.is_dir() { mlir_files(&path) } else { vec![path] };
-    let files = paths.into_iter().flat_map(within);
-    files.filter(|path| path.extension().is_some_and(|own| own == "mlir")).collect()
+    let within = |path: PathBuf| if path.is_dir() { files(&path, extension) } else { vec![path] };
+    let all = paths.into_iter().flat_map(within);
+    all.filter(|path| path.extension().is_some_and(|own| own == extension)).collect()
 }
 
 /// A few uses of each of our ops.
 static SEEDS: LazyLock<Vec<Case>> = LazyLock::new(|| {
     let (context, mut uses) = (context(), BTreeMap::<String, Vec<Case>>::new());
-    for path in mlir_files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../test")) {
+    for path in files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../test"), "mlir") {
         for text in fs::read_to_string(path).unwrap().split("// -----") {
             let Ok((_, module)) = Source::parse(&context, "seed", text.as_bytes()) else {
                 continue;
