@@ -32,6 +32,7 @@ class Ferrolect:
         self._name, self._binary, self._threads = name, binary, threads
         self._folder = TemporaryDirectory(dir=scratch)
         self._arguments: list[str | Path] = []
+        self._inputs: list[Path] = []
         self._estimate_us: float | None = None
 
     def load(self, graph: Graph) -> Array:
@@ -46,9 +47,10 @@ class Ferrolect:
             self._invoke("compile", *shapes, "--emit", "so", "-o", folder / "model.so")
             self._arguments = [folder / "model.so"]
         self._arguments += ["--threads", str(self._threads)]
-        for index, array in enumerate(inputs):
-            np.save(folder / f"input{index}.npy", array)
-            self._arguments += ["-i", folder / f"input{index}.npy"]
+        self._inputs = [folder / f"input{index}.npy" for index in range(len(inputs))]
+        for path, array in zip(self._inputs, inputs, strict=True):
+            np.save(path, array)
+            self._arguments += ["-i", path]
 
         start = perf_counter()
         self._invoke("run", "-o", folder / "result.npy")
@@ -65,6 +67,9 @@ class Ferrolect:
         return self._bench(max(FEWEST_RUNS, runs))
 
     def peak_mb(self) -> float:
+        if self._name == FERROLECT_LIBRARY:
+            library = Path(self._folder.name) / "model.so"
+            return memory.library_peak_mb(library, self._inputs, self._threads)
         return memory.peak_mb([self._binary.absolute(), "run", *self._arguments])
 
     def close(self) -> None:

@@ -22,6 +22,12 @@ session = onnxruntime.InferenceSession(sys.argv[2], options)
 shaped = zip(session.get_inputs(), map(numpy.load, sys.argv[3:]))
 session.run(None, {declared.name: array for declared, array in shaped})
 """
+LIBRARY = f"""
+import sys, numpy
+sys.path.insert(0, {str(Path(__file__).parents[1] / "runtime/python")!r})
+import ferrolect
+ferrolect.Model(sys.argv[2], threads=int(sys.argv[1]))(*map(numpy.load, sys.argv[3:]))
+"""
 
 
 def peak_mb(command: Sequence[str | Path]) -> float:
@@ -29,9 +35,18 @@ def peak_mb(command: Sequence[str | Path]) -> float:
     return int(printed.split()[-1]) * 1024 / 1e6
 
 
-def onnx_runtime_peak_mb(graph: Graph, threads: int) -> float:
+def _in_python_mb(script: str, threads: int, model: Path, inputs: Sequence[Path]) -> float:
     """Less what Python and NumPy take by themselves."""
+    whole = peak_mb([sys.executable, "-c", script, str(threads), model, *inputs])
+    return whole - peak_mb([sys.executable, "-c", "import numpy"])
+
+
+def onnx_runtime_peak_mb(graph: Graph, threads: int) -> float:
     assert graph.network
     inputs = [graph.network.with_suffix(f".in{index}.npy") for index in range(len(graph.inputs))]
-    whole = peak_mb([sys.executable, "-c", ONNX_RUNTIME, str(threads), graph.network, *inputs])
-    return whole - peak_mb([sys.executable, "-c", "import numpy"])
+    return _in_python_mb(ONNX_RUNTIME, threads, graph.network, inputs)
+
+
+def library_peak_mb(library: Path, inputs: Sequence[Path], threads: int) -> float:
+    """In a host without MLIR and LLVM, which is how a library is deployed."""
+    return _in_python_mb(LIBRARY, threads, library, inputs)

@@ -11,6 +11,7 @@ use llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
 use llvm_sys::orc2::lljit::*;
 use llvm_sys::orc2::*;
 use llvm_sys::support::{LLVMLoadLibraryPermanently, LLVMSearchForAddressOfSymbol};
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::{io, mem, ptr};
 
@@ -99,7 +100,7 @@ pub fn load(
         if let Some(pack) = deferred.resolve(&data) {
             let mut target = BlobMut::zeroed(data.bytes().len()).map_err(lack)?;
             jit.define(&symbol, target.bytes_mut().as_ptr())?;
-            unpacked.push((target, pack));
+            unpacked.push((data.bytes().len(), target, pack));
         } else {
             // Weights in a file are copied, so that no later change to it can reach the function.
             let data = data.into_owned().map_err(lack)?;
@@ -112,7 +113,9 @@ pub fn load(
     if !unpacked.is_empty() {
         release_memory();
     }
-    for (mut target, pack) in unpacked {
+    // A source is in memory while it is packed, so the small ones come last.
+    unpacked.sort_by_key(|&(len, ..)| Reverse(len));
+    for (_, mut target, pack) in unpacked {
         pack(target.bytes_mut());
         jit.weights.push(target.into());
     }
