@@ -130,6 +130,9 @@ fn lanes<'a>(nest: &Nest<'a>, levels: &[usize]) -> Lanes<'a> {
     Lanes::along(nest, last, most_lanes(nest, 1 << last))
 }
 
+/// Some loops, and how far into a round of them a step lies.
+type Step = (Vec<usize>, i64);
+
 /// One thread's view of its group.
 struct Group<'a> {
     depth: usize,
@@ -138,7 +141,7 @@ struct Group<'a> {
     thread: Index<'a>,
     member: Index<'a>,
     /// What it has computed at each of its steps through loops that take only one round.
-    kept: RefCell<FxHashMap<(Vec<usize>, i64), Vec<Option<Value<'a>>>>>,
+    kept: RefCell<FxHashMap<Step, Vec<Option<Value<'a>>>>>,
 }
 
 /// How a group covers some loops: in rounds of several steps, whose loads are under way together.
