@@ -26,6 +26,7 @@ REPLACED = [
     (r"^cargo (build|test) .*", ":"),
     # These need the network.
     (r"^.*\b(cargo install|pip install) .*", ":"),
+    (r"^python examples/classify.py .*", ":"),
     # This needs a GPU.
     (r"^python -m bench.gpu.*", ":"),
     # test/gpu/bundle.py runs a smaller bundle.
