@@ -1,10 +1,12 @@
-//! Compares whole networks with ONNX Runtime.
+//! Compares whole networks with ONNX Runtime, and checks what their calls allocate.
 
 use anyhow::Result;
 
 use crate::script::script_in;
 use crate::setup::python::Venv;
 use crate::workspace::Workspace;
+
+const NETWORKS: [&str; 4] = ["minilm", "resnet18", "unet", "vit"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -19,10 +21,16 @@ pub struct Arguments {
 pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
     let venv = Venv::with_peers(workspace)?;
     workspace.build()?;
+    let folder = workspace.target.join("bench/networks");
     let checks = script_in(workspace, &venv, "test/support/networks.py")?
         .env("PYTHONPATH", ".")
-        .arg(workspace.target.join("bench/networks"))
+        .arg(&folder)
         .args(arguments.architectures.then_some("--architectures"))
         .args(arguments.only.iter().map(|only| format!("--only={only}")));
-    Ok(checks.run()?)
+    checks.run()?;
+    if !arguments.architectures && arguments.only.is_none() {
+        let models = NETWORKS.map(|name| folder.join(name).with_extension("onnx"));
+        script_in(workspace, &venv, "test/tools/footprint.py")?.args(models).run()?;
+    }
+    Ok(())
 }

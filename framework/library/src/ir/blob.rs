@@ -33,10 +33,11 @@ impl AsRef<[u8]> for MappedFile {
 
 impl Storage for MappedFile {
     fn release(&self, range: Range<usize>) {
+        // A read maps the pages around it too, up to a huge page's worth.
+        let start = range.start.saturating_sub(HUGE_PAGE);
+        let len = self.0.len().min(range.end + HUGE_PAGE) - start;
         // SAFETY: the pages are the file's own and never written, so they come back the same.
-        _ = unsafe {
-            self.0.unchecked_advise_range(UncheckedAdvice::DontNeed, range.start, range.len())
-        };
+        _ = unsafe { self.0.unchecked_advise_range(UncheckedAdvice::DontNeed, start, len) };
     }
 }
 
