@@ -62,6 +62,7 @@ struct Lane {
     /// `next..end` is what nobody has claimed of this lane's share.
     next: AtomicUsize,
     end: AtomicUsize,
+    has_started: AtomicBool,
 }
 
 // SAFETY: the caller writes `job` only before an offer, and the worker reads it only while `WORKING`.
@@ -91,6 +92,8 @@ impl ThreadPool {
             let builder = thread::Builder::new().name(format!("ferrolect-{index}"));
             pool.workers.push(builder.stack_size(STACK_BYTES).spawn(move || serve(&lanes, index))?);
         }
+        // A thread allocates as it starts, which must not fall into a call.
+        while !poll(|| pool.lanes[1..].iter().all(|lane| lane.has_started.load(Acquire))) {}
         Ok(pool)
     }
 
@@ -238,6 +241,7 @@ fn poll(ready: impl Fn() -> bool) -> bool {
 
 fn serve(lanes: &[Lane], own: usize) {
     let lane = &lanes[own];
+    lane.has_started.store(true, Release);
     loop {
         match lane.state.compare_exchange(OFFERED, WORKING, Acquire, Relaxed) {
             Ok(_) => {
