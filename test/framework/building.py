@@ -69,7 +69,8 @@ def errors_in_rust_are_found_when_it_compiles():
         )
         (folder / "lib.rs").write_text(start + code)
         library = f"--extern=ferrolect_framework={binaries}/libferrolect_framework.rlib"
-        flags = ["--edition=2024", "--crate-type=lib", "--emit=metadata", f"-L{binaries}/deps"]
+        flags = ["--edition=2024", "--crate-type=lib", "--emit=metadata"]
+        flags += [f"-Ldependency={crate}" for crate in binaries.glob("build/*/*/out")]
         return run(["rustc", "lib.rs", library, *flags])
 
     kept = """thread_local!(static KEPT: std::cell::Cell<Option<Op<'static>>> = None.into());

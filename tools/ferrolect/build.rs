@@ -20,7 +20,7 @@ fn main() {
     println!("cargo::rerun-if-changed=../../runtime/Cargo.toml");
 
     let out = PathBuf::from(variable("OUT_DIR"));
-    // Above `build/ferrolect-HASH/out`, so that builds and lints with other hashes share it.
+    // Above `ferrolect/HASH/out`, so that builds and lints with other hashes share it.
     let folder = out.ancestors().nth(3).unwrap_or(&out).join("library-runtime");
     fs::copy(build_runtime(&folder), out.join("runtime.o")).expect("rustc wrote the object");
 }
