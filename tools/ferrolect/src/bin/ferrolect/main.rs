@@ -9,6 +9,7 @@ mod prepare;
 mod profile;
 mod progress;
 mod run;
+mod summary;
 mod timing;
 
 use clap::{Parser, Subcommand};
