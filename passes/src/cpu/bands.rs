@@ -50,9 +50,9 @@ impl<'a> Chain<'a> {
         let output = first.outputs[0].ty();
         let shape: Vec<_> = output.shape()?.into_iter().collect::<Option<_>>()?;
         let (&length, outer) = shape.split_last()?;
-        let (&rows, row_bytes) =
-            (outer.last()?, length * i64::from(output.element().bits()?.div_ceil(8)));
-        if output.element_count()? < LARGE_BYTES * length / row_bytes.max(1) || row_bytes == 0 {
+        let element_bytes = i64::from(output.element().bits()?.div_ceil(8));
+        let (&rows, row_bytes) = (outer.last()?, length * element_bytes);
+        if output.element_count()? * element_bytes < LARGE_BYTES {
             return None;
         }
         let link = |generic: &Generic<'a>, loops: &dyn Fn(&Kernel<'a>) -> Option<Vec<usize>>| {
