@@ -109,8 +109,9 @@ assert cases and not totals[Outcome.WRONG] and not totals[Outcome.CRASHED]
 
 if options.sample:
     text = PAGE.read_text()
+    _, refused = text.split("## Refused")
     for case, (outcome, _) in zip(cases, verdicts, strict=True):
-        is_listed = f"`{case.name.removeprefix('test_')}`" in text
+        is_listed = f"`{case.name.removeprefix('test_')}`" in refused
         assert is_listed == (outcome is Outcome.REFUSED), f"{case.name} is now {outcome.value}"
     listed = dict(re.findall(r"^\| (\S+) \| (?:\d+ of \d+|none exist) \| (.*) \|$", text, re.M))
     assert listed == restrictions(), f"{PAGE.name} is out of date; run `cargo xtask onnx-tests`"
