@@ -4,6 +4,7 @@
 import sys
 from pathlib import Path
 
+from onnx import AttributeProto
 from onnx_models import FOLDER, command, parse, refusal, save
 
 OUTPUT = Path(FOLDER.name, "kept.mlir")
@@ -59,15 +60,27 @@ refuses(RELU.replace("(float[2] y)", "(int64[2] y)"), "declared int64, but is fl
 refuses(RELU.replace("[2] x", f"[{2**40}, {2**40}] x"), "2^48 elements")
 refuses(RELU.replace("[2] x", f"[{', '.join('1' * 65)}] x"), "rank 65")
 
-# What fuzzing has found.
-for signature, node, cause in [
-    (
-        "float[2, 3] x, int64[2] labels, float w",
-        "NegativeLogLikelihoodLoss(x, labels, w)",
-        "should have rank 1 or more",
-    ),
-]:
-    refuses(f"g ({signature}) => (float[] y) {{ y = {node} }}", cause)
+refuses(
+    """g (float[2, 3] x, int64[2] labels, float weight) => (float[] y) {
+      y = NegativeLogLikelihoodLoss(x, labels, weight)
+    }""",
+    "should have rank 1 or more",
+)
+
+# No unknown choice gets past its check, behind another type or behind a reference.
+SCATTER = "g (float[2] x, int64[2] i) => (float[] y) { y = ScatterElements(x, i, x) }"
+model = parse(SCATTER)
+model.graph.node[0].attribute.add(name="reduction", type=AttributeProto.STRINGS, s=b"odd")
+refuses(model, "'reduction' has the wrong type")
+model = parse(
+    SCATTER.replace("ScatterElements", "local.f")
+    + """<domain: "local", opset_import: ["": 21]> f <how: string = "odd"> (x, i, u) => (y) {
+      y = ScatterElements<reduction: string = @how>(x, i, u)
+    }"""
+)
+refuses(model, "reduction 'odd' of ScatterElements")
+model.functions[0].attribute_proto[0].ref_attr_name = "other"
+refuses(model, "the default of 'how' refers to another attribute")
 
 whole = save(RELU).read_bytes()
 broken = Path(FOLDER.name, "broken.onnx")

@@ -107,6 +107,8 @@ impl<'a> Node<'a> {
         let &(name, attribute) = self.attributes.iter().find(|(own, _)| *own == name)?;
         if attribute.kind != kind as i32 {
             self.mistyped.set(self.mistyped.get().or(Some(name)));
+            // Only the field of its own type has been checked against the op's choices.
+            return None;
         }
         Some(attribute)
     }

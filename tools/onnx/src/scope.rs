@@ -212,7 +212,15 @@ impl<'a> Scope<'a> {
     ) -> Result<Vec<Binding<'a>>> {
         let (taken, given) = (function.inputs.len(), inputs.len());
         ensure!(given <= taken, "it has {given} inputs, but the function takes {taken}");
-        attributes.extend(function.attribute_defaults.iter().map(|own| (own.name.as_str(), own)));
+        for default in &function.attribute_defaults {
+            let name = default.name.as_str();
+            ensure!(
+                default.reference.is_empty(),
+                "the default of '{}' refers to another attribute",
+                name.escape_debug()
+            );
+            attributes.push((name, default));
+        }
         let opsets = function.opsets_or(self.opsets);
         let body = Rc::new(Self::isolated(self.import, opsets, attributes, format!("{label}/")));
         for (index, name) in function.inputs.iter().enumerate() {
