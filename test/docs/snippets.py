@@ -27,8 +27,8 @@ REPLACED = [
     # These need the network.
     (r"^.*\b(cargo install|pip install) .*", ":"),
     (r"^python examples/classify.py .*", ":"),
-    # This needs a GPU.
-    (r"^python -m bench.gpu.*", ":"),
+    # These need a GPU and PyTorch.
+    (r"^python (-m bench.gpu|test/support/gpu_streams.py).*", ":"),
     # test/gpu/bundle.py runs a smaller bundle.
     (r"^tar xf ferrolect-gpu.*", ":"),
     (r"(--cases|--count) \d+", r"\1 1"),
