@@ -84,7 +84,7 @@ impl Operand {
 }
 
 fn number(value: i64, element: &str) -> String {
-    let bits = element.trim_start_matches(char::is_alphabetic).parse().map_or(64, |bits: u32| bits);
+    let bits = element.trim_start_matches(char::is_alphabetic).parse::<u32>().unwrap_or(64);
     let unused = 64 - bits.clamp(1, 64);
     match element.as_bytes() {
         b"i1" => (value % 2 != 0).to_string(),
