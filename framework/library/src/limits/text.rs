@@ -179,7 +179,8 @@ mod tests {
             let define = |n| format!("#a{} =\n [{}]\n", n + 1, format!("#a{n},").repeat(uses));
             "#a0 = 1\n".to_owned() + &(0..count).map(define).collect::<String>()
         };
-        let cases: [(Excess, usize, &dyn Fn(usize) -> String); _] = [
+        type Text<'f> = &'f dyn Fn(usize) -> String;
+        let cases: [(Excess, usize, Text); _] = [
             (Excess::Brackets, 500, &|n| "tuple<() -> ".repeat(n - 1) + "("),
             (Excess::Nesting, 500, &|n| aliases(n, 1)),
             (Excess::Parts, 18, &|n| aliases(n, 2)),

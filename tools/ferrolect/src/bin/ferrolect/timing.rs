@@ -6,8 +6,11 @@ use std::io::{self, Write};
 use std::rc::Rc;
 use std::time::Instant;
 
-/// When each stage began; `None` unless the option was given.
-pub struct Timing(Option<Rc<RefCell<Vec<(Instant, String)>>>>);
+/// When a stage began, and its name.
+type Stage = (Instant, String);
+
+/// `None` unless the option was given.
+pub struct Timing(Option<Rc<RefCell<Vec<Stage>>>>);
 
 impl Timing {
     pub fn start(is_wanted: bool) -> Self {
