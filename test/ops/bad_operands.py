@@ -143,5 +143,5 @@ graphs.check_all(
     [(by_compiler, case) for case in BY_SHAPE + BY_ATTRIBUTE]
     + [(by_compiler, case, "--ferrolect-to-linalg") for case in BY_VALUE]
     + [(at_run_time, case) for case in BY_SHAPE + BY_VALUE]
-    + [(reshape_that_no_call_suits, entries) for entries in ([], [1, 1])]
+    + [(reshape_that_no_call_suits, entries) for entries in ([1], [1, 1])]
 )

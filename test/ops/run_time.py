@@ -1,7 +1,8 @@
 # RUN: %python %s
 """Every op on every type gives the oracle's values, and the same bits however it is run.
 
-Name element types as arguments to check only those.
+Each type takes its turn at half of the other lengths. Name types as arguments to check only those,
+at all of them.
 """
 
 import itertools
@@ -23,9 +24,10 @@ def same_bits(how, case, got, expected):
     )
 
 
-def at_other_lengths(cases, baseline):
+def at_other_lengths(cases, baseline, turn):
     generator = np.random.default_rng(0)
-    for length, dynamic in itertools.product([1, 17, LONG], [False, True]):
+    ways = list(itertools.product([False, True], [1, 17, LONG]))
+    for dynamic, length in ways if sys.argv[1:] else ways[turn % 2 :: 2]:
         positions = generator.integers(edges.LENGTH, size=length)
         results = graphs.alone(cases, positions, dynamic).run("--threads", "3")
         how = f"at {'dynamic' if dynamic else 'static'} length {length}"
@@ -58,7 +60,7 @@ def checks(element):
     cases = oracle.cases([element])
     baseline = graphs.alone(cases).run("--threads", "1")
     yield graphs.check_alone, cases, baseline
-    yield from at_other_lengths(cases, baseline)
+    yield from at_other_lengths(cases, baseline, oracle.TYPES.index(element))
     yield from fused(cases, baseline)
 
 

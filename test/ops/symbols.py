@@ -8,7 +8,10 @@ import oracle
 
 CPUS = [("x86_64", "x86-64-v3"), ("x86_64", "znver5"), ("aarch64", "generic")]
 
-module = str(graphs.alone(oracle.cases(), dynamic=True)).encode()
+#: LLVM has calls only for floats and for wide integers.
+NARROW = {"i1", "i8", "i16", "i32", "ui8", "ui16", "ui32"}
+cases = [case for case in oracle.cases() if not {case.element, case.result} <= NARROW]
+module = str(graphs.alone(cases, dynamic=True)).encode()
 for architecture, cpu in CPUS:
     command = ["ferrolect", "compile", "/dev/stdin", "--emit", "obj", "--cpu", cpu]
     code = subprocess.check_output([*command, f"--triple={architecture}-linux-gnu"], input=module)

@@ -1,6 +1,8 @@
 //! Every check and test, the quickest first.
 
-use anyhow::Result;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
 use xshell::cmd;
 
 use super::{fuzz, lit};
@@ -14,23 +16,33 @@ const SYSTEM_PACKAGES: [&str; 5] =
 
 pub fn run(workspace: &Workspace) -> Result<()> {
     let shell = &workspace.shell;
-    let venv = Venv::for_tests(workspace)?;
+    cmd!(shell, "cargo fmt --all --check").run()?;
+
+    // Installing mostly waits for the network, so clippy runs meanwhile. With one profile, it and
+    // the build share their build scripts.
+    let clippy = cmd!(shell, "cargo clippy --workspace --release --all-targets -- -D warnings");
+    eprintln!("$ {clippy}");
+    let mut clippy = Command::from(clippy).spawn()?;
+    let venv = install_and_check_python(workspace);
+    ensure!(clippy.wait()?.success(), "clippy failed");
+    let venv = venv?;
+
+    cmd!(shell, "cargo build --workspace --release --all-targets").run()?;
+    cmd!(shell, "cargo test --workspace --release").run()?;
+    fuzz::sample_models(workspace)?;
+    lit::invoke(workspace, &venv, &lit::ALL.map(Into::into))
+}
+
+fn install_and_check_python(workspace: &Workspace) -> Result<Venv<'_>> {
+    let (shell, venv) = (&workspace.shell, Venv::for_tests(workspace)?);
     if let Err(error) = packages::install_missing(shell, &SYSTEM_PACKAGES) {
         eprintln!(
             "That failed: {error}. The tests that need them will be reported as unsupported."
         );
     }
-
     let bin = &venv.bin;
-    cmd!(shell, "cargo fmt --all --check").run()?;
     cmd!(shell, "{bin}/ruff check").run()?;
     cmd!(shell, "{bin}/ruff format --check").run()?;
     cmd!(shell, "{bin}/mypy").run()?;
-
-    // With one profile and one set of targets, these share their dependencies' builds.
-    cmd!(shell, "cargo clippy --workspace --release --all-targets -- -D warnings").run()?;
-    cmd!(shell, "cargo build --workspace --release --all-targets").run()?;
-    cmd!(shell, "cargo test --workspace --release").run()?;
-    fuzz::sample_models(workspace)?;
-    lit::invoke(workspace, &venv, &lit::ALL.map(Into::into))
+    Ok(venv)
 }
