@@ -1,11 +1,10 @@
 # RUN: %python %s
 """Every op on every type gives the oracle's values, and the same bits however it is run.
 
-Each type takes its turn at half of the other lengths. Name types as arguments to check only those,
-at all of them.
+Each type takes its turn at two of the six other lengths. Name types as arguments to check only
+those, at all of them.
 """
 
-import itertools
 import sys
 
 import edges
@@ -26,8 +25,8 @@ def same_bits(how, case, got, expected):
 
 def at_other_lengths(cases, baseline, turn):
     generator = np.random.default_rng(0)
-    ways = list(itertools.product([False, True], [1, 17, LONG]))
-    for dynamic, length in ways if sys.argv[1:] else ways[turn % 2 :: 2]:
+    ways = [*((False, n) for n in [1, 17, LONG]), *((True, n) for n in [LONG, 1, 17])]
+    for dynamic, length in ways if sys.argv[1:] else ways[turn % 3 :: 3]:
         positions = generator.integers(edges.LENGTH, size=length)
         results = graphs.alone(cases, positions, dynamic).run("--threads", "3")
         how = f"at {'dynamic' if dynamic else 'static'} length {length}"

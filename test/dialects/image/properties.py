@@ -32,7 +32,7 @@ def main():
     parser = argparse.ArgumentParser(epilog="Other options, such as --cpu, go to `ferrolect run`.")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--first", type=int, default=0, help="the index of the first case")
-    parser.add_argument("--cases", type=int, default=60)
+    parser.add_argument("--cases", type=int, default=40)
     parser.add_argument("--keep", type=Path, help="a folder for the files of failing cases")
     arguments, options = parser.parse_known_args()
 

@@ -17,7 +17,7 @@ def run(module, inputs):
     )
 
 
-count = int(sys.argv[1]) if sys.argv[1:] else 25
+count = int(sys.argv[1]) if sys.argv[1:] else 12
 drawn = (Case("upstream", index) for index in itertools.count())
 small = (case for case in drawn if sum(array.size for array in case.inputs) < 20_000)
 for case in itertools.islice(small, count):

@@ -50,6 +50,8 @@ impl<'a> Venv<'a> {
     pub fn install(&self, arguments: &[&str]) -> Result<()> {
         let bin = &self.bin;
         let pip = cmd!(self.shell, "{bin}/python -m pip install -q --disable-pip-version-check");
+        // Few of the modules are ever imported, and those are compiled when they are.
+        let pip = pip.arg("--no-compile");
         Ok(pip.args(arguments).run()?)
     }
 }

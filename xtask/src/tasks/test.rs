@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use xshell::cmd;
+use xshell::{Cmd, cmd};
 
 use super::{fuzz, lit};
 use crate::setup::packages;
@@ -21,16 +21,23 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     // Installing mostly waits for the network, so clippy runs meanwhile. With one profile, it and
     // the build share their build scripts.
     let clippy = cmd!(shell, "cargo clippy --workspace --release --all-targets -- -D warnings");
-    eprintln!("$ {clippy}");
-    let mut clippy = Command::from(clippy).spawn()?;
-    let venv = install_and_check_python(workspace);
-    ensure!(clippy.wait()?.success(), "clippy failed");
-    let venv = venv?;
+    let venv = beside(clippy, || install_and_check_python(workspace))?;
 
     cmd!(shell, "cargo build --workspace --release --all-targets").run()?;
-    cmd!(shell, "cargo test --workspace --release").run()?;
-    fuzz::sample_models(workspace)?;
-    lit::invoke(workspace, &venv, &lit::ALL.map(Into::into))
+    beside(cmd!(shell, "cargo test --workspace --release"), || {
+        fuzz::sample_models(workspace)?;
+        lit::invoke(workspace, &venv, &lit::ALL.map(Into::into))
+    })
+}
+
+/// Runs `command` while this process does `work`. Both end before either failure is reported.
+fn beside<T>(command: Cmd<'_>, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let text = command.to_string();
+    eprintln!("$ {text}");
+    let mut child = Command::from(command).spawn()?;
+    let outcome = work();
+    ensure!(child.wait()?.success(), "`{text}` failed");
+    outcome
 }
 
 fn install_and_check_python(workspace: &Workspace) -> Result<Venv<'_>> {

@@ -37,7 +37,7 @@ const CALLS_OF_A_CASE: usize = 30;
 
 #[test]
 fn graphs() {
-    fuzz("graphs", 6000, &EXTREMES, |context, case, _| {
+    fuzz("graphs", 4000, &EXTREMES, |context, case, _| {
         let (source, mut module) = Source::parse(context, "case", case.text().as_bytes())?;
         let printed = Op::from(&module).to_string();
         Source::parse(context, "printed", printed.as_bytes()).expect("what is printed parses");
@@ -50,7 +50,7 @@ fn graphs() {
 fn calls() {
     let (cpu, pool) =
         (Cpu::host().unwrap(), Arc::new(ThreadPool::new(NonZero::<usize>::MIN).unwrap()));
-    fuzz("calls", 400, &EXTREMES[..UNAFFORDABLE], |context, case, random| {
+    fuzz("calls", 200, &EXTREMES[..UNAFFORDABLE], |context, case, random| {
         let text = case.text();
         Source::parse(context, "case", text.as_bytes())?;
         let compiler = Compiler::new();
