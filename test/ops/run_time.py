@@ -25,7 +25,7 @@ def same_bits(how, case, got, expected):
 
 def at_other_lengths(cases, baseline, turn):
     generator = np.random.default_rng(0)
-    ways = [*((False, n) for n in [1, 17, LONG]), *((True, n) for n in [LONG, 1, 17])]
+    ways = [(False, 1), (False, 17), (False, LONG), (True, LONG), (True, 1), (True, 17)]
     for dynamic, length in ways if sys.argv[1:] else ways[turn % 3 :: 3]:
         positions = generator.integers(edges.LENGTH, size=length)
         results = graphs.alone(cases, positions, dynamic).run("--threads", "3")

@@ -19,5 +19,8 @@ pub fn script_in<'w>(workspace: &'w Workspace, venv: &Venv<'_>, path: &str) -> R
     let inherited = shell.var_os("PATH").unwrap_or_default();
     let tools = [workspace.binaries(), workspace.mlir.join("bin")];
     let programs = env::join_paths(tools.into_iter().chain(env::split_paths(&inherited)))?;
-    Ok(cmd!(shell, "{bin}/python {path}").env("PATH", programs).env("PYTHONPATH", "test/support"))
+    Ok(cmd!(shell, "{bin}/python {path}")
+        .env("PATH", programs)
+        .env("PYTHONPATH", "test/support")
+        .env("PYTHONPYCACHEPREFIX", workspace.target.join("pycache")))
 }
